@@ -1,0 +1,1 @@
+"""The theme, and figure builders that more than one page uses."""

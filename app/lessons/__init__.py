@@ -1,0 +1,1 @@
+"""One lesson a page: its views, captions and guided experiments."""

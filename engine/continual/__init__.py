@@ -1,0 +1,1 @@
+"""Continual learning: one file a method, on one shared training loop."""

@@ -1,0 +1,1 @@
+"""Images, task streams, tables and text."""

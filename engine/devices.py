@@ -1,0 +1,71 @@
+"""Where torch computes, and the one border between NumPy and tensors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.errors import BadSetting
+from engine.settings import quoted
+
+
+def available() -> list[str]:
+    """This machine's devices, best first."""
+    gpus = (
+        [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    )
+    return [*gpus, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
+
+
+def choose(wanted: str) -> str:
+    """The device that `auto`, `cpu`, `cuda`, `cuda:N` or `mps` means here."""
+    if wanted == "cpu":
+        return wanted
+    present = available()
+    for device in present:
+        if wanted in ("auto", device, device.partition(":")[0]):
+            return device
+    raise BadSetting("device", f"this machine offers auto, {', '.join(present)}; not {quoted(wanted)}.")
+
+
+@cache
+def warm_up() -> None:
+    """Pay for the imports that torch defers to its first optimiser, so that no run is charged for them."""
+    torch.optim.SGD([torch.zeros(1, device="cpu", requires_grad=True)]).step()
+
+
+@contextmanager
+def reproducible(seed: int, device: str) -> Iterator[None]:
+    """Seed torch and use one thread, then put both back.
+
+    Sums depend on the thread count, and on models this small a second thread costs more than it gives.
+    """
+    threads = torch.get_num_threads()
+    gpus = [torch.device(device)] if device.startswith("cuda") else []
+    with torch.random.fork_rng(devices=gpus, device_type="cuda"):
+        torch.manual_seed(seed)
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+
+def private_generator(seed: int, purpose: str) -> torch.Generator:
+    """A CPU generator of its own for each purpose, so that one use of randomness never shifts another."""
+    state = np.random.SeedSequence([seed, *purpose.encode()]).generate_state(1)
+    return torch.Generator(device="cpu").manual_seed(int(state[0]))
+
+
+def to_tensor(array: np.ndarray, device: str | torch.device = "cpu") -> Tensor:
+    """A copy on the device: floats as float32 (MPS has no float64), integers as int64."""
+    kind = {"f": np.float32, "b": np.bool_}.get(array.dtype.kind, np.int64)
+    return torch.from_numpy(np.array(array, dtype=kind, order="C")).to(device)
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    """A copy that later training cannot change."""
+    return tensor.detach().cpu().numpy().copy()

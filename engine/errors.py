@@ -1,0 +1,31 @@
+"""Errors whose message is written for the person who caused them."""
+
+
+class LearnscopeError(Exception):
+    """Bad input or a failed run. The message names the cause and is shown without a traceback."""
+
+
+class BadSetting(LearnscopeError):
+    """One named setting has a value that cannot be used."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+        self.name = name
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.reason}"
+
+
+class Diverged(LearnscopeError):
+    """Training blew up, so there is no result to show."""
+
+    def __init__(self, lr: float) -> None:
+        super().__init__(lr)
+        self.lr = lr
+
+    def __str__(self) -> str:
+        return (
+            f"Training diverged with lr={self.lr:g}: the loss grew without bound. "
+            f"Try a lower learning rate, such as lr={self.lr / 10:g}."
+        )

@@ -1,0 +1,59 @@
+"""The contract that every experiment keeps: `run(settings, context) -> result`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.settings import Settings
+
+Progress = Callable[[float, str], None]
+
+
+def no_progress(fraction: float, doing: str) -> None:
+    """For callers who do not watch."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a run is given apart from its settings."""
+
+    device: str = "cpu"
+    progress: Progress = no_progress  # may raise, which is how an unwanted job stops
+    inputs: Mapping[str, bytes] = field(default_factory=dict)  # in-memory data, by digest
+
+    def part(self, start: float, end: float) -> "Context":
+        """The context of one stage, whose progress from 0 to 1 covers `start` to `end` of the whole."""
+
+        def progress(fraction: float, doing: str) -> None:
+            self.progress(start + fraction * (end - start), doing)
+
+        return Context(self.device, progress, self.inputs)
+
+
+@dataclass(frozen=True)
+class Result:
+    """Subclasses add what was recorded: NumPy arrays and plain data, never tensors."""
+
+    metrics: dict[str, Any]  # JSON values
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: type[Settings]
+    run: Callable[[Any, Context], Result]
+    uses_torch: bool = True
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished experiment."""
+
+    settings: Settings
+    result: Result
+    device: str
+    seconds: float  # the run alone, without imports or waiting
+    notice: str = ""  # set when the GPU failed and the CPU took over
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return self.result.metrics

@@ -1,0 +1,1 @@
+"""The queue, workers and cache that serve experiments to many viewers."""

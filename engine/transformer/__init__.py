@@ -1,0 +1,1 @@
+"""Attention, and the small language models built on it."""
