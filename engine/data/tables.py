@@ -1,0 +1,67 @@
+"""A table as a model sees it: one matrix of numbers, and the names that give them meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    levels: tuple[str, ...] = ()  # of a category, whose values are stored as indices into this
+
+    @property
+    def kind(self) -> str:
+        return "categorical" if self.levels else "numeric"
+
+    def text(self, value: float) -> str:
+        """A stored value as a person reads it."""
+        if np.isnan(value):
+            return "missing"
+        return self.levels[int(value)] if self.levels else f"{value:.12g}"
+
+
+@dataclass(frozen=True)
+class Table:
+    x: np.ndarray  # float64 (rows, columns); NaN is missing
+    y: np.ndarray  # (rows,) class indices, or float64 for regression
+    columns: tuple[Column, ...]
+    target: Column
+    notes: tuple[str, ...] = ()  # what was left out on the way here
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.target.levels
+
+    @property
+    def regression(self) -> bool:
+        return not self.class_names
+
+    def take(self, rows: np.ndarray) -> "Table":
+        return replace(self, x=self.x[rows], y=self.y[rows])
+
+    def with_columns(self, features: Sequence[int]) -> "Table":
+        return replace(self, x=self.x[:, list(features)], columns=tuple(self.columns[j] for j in features))
+
+    def hold_out(self, share: float, seed: int) -> tuple["Table", "Table"]:
+        """Training rows and a random share of held-out rows. At least one row is left to train on."""
+        count = min(int(np.ceil(round(share * len(self), 6))), len(self) - 1)
+        held = np.random.default_rng(seed).permutation(len(self)) < count
+        return self.take(~held), self.take(held)
+
+    def typical_row(self) -> np.ndarray:
+        """Each column's median, or its commonest level."""
+        row = np.full(len(self.columns), np.nan)
+        for j, column in enumerate(self.columns):
+            known = self.x[~np.isnan(self.x[:, j]), j]
+            if len(known):
+                row[j] = np.bincount(known.astype(int)).argmax() if column.levels else np.median(known)
+        return row
