@@ -1,0 +1,62 @@
+"""Times the tree and the forest beside scikit-learn's, on one thread, in one run.
+
+python -m benchmarks.trees
+"""
+
+from collections.abc import Callable
+from functools import partial
+from time import process_time
+
+import pandas as pd
+from sklearn.datasets import make_classification, make_regression
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from engine.data.table_catalogue import load_table
+from engine.data.table_frames import from_frame
+from engine.trees.forest import grow_forest
+from engine.trees.grow import grow_tree
+from engine.trees.tree import Growth
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = process_time()
+    work()
+    return process_time() - start
+
+
+def compare(name: str, repeats: int, reference: Callable[[], object], **ours: Callable[[], object]) -> None:
+    """The contestants take turns, so a busy moment slows all alike. Each keeps its best time."""
+    rounds = [[seconds(work) for work in (reference, *ours.values())] for _ in range(repeats)]
+    theirs, *times = (min(column) for column in zip(*rounds, strict=True))
+    ratios = "".join(f"  {label} {time / theirs:.2f}x" for label, time in zip(ours, times, strict=True))
+    print(f"{name:<42} scikit-learn {theirs:6.3f} s{ratios}")
+
+
+def main() -> None:
+    tasks = (
+        ("two classes", make_classification, DecisionTreeClassifier),
+        ("regression", make_regression, DecisionTreeRegressor),
+    )
+    for task, make, model in tasks:
+        for rows, repeats in ((1_000, 15), (10_000, 3), (100_000, 1)):
+            x, y = make(rows, 20, n_informative=10, random_state=0)
+            table = from_frame(pd.DataFrame(x).assign(y=y), classify=task != "regression")
+            compare(
+                f"Depth 6, {rows:,} x 20, {task}",
+                repeats,
+                partial(model(max_depth=6).fit, x, y),
+                ours=partial(grow_tree, table, Growth(max_depth=6, surrogates=False)),
+                with_surrogates=partial(grow_tree, table, Growth(max_depth=6)),
+            )
+    digits = load_table("digits")
+    compare(
+        "100 trees on digits",
+        3,
+        partial(RandomForestClassifier(100, max_features=8).fit, digits.x, digits.y),
+        ours=partial(grow_forest, digits, 100, Growth(surrogates=False, features_per_split=8)),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Error against a tree's size: the share of wrong classes, or mean squared error.
+
+Each function takes training rows or held-out rows alike, and needs at least one.
+"""
+
+import numpy as np
+
+from engine.data.tables import Table
+from engine.trees.pruning import PruningPath, branch_totals, growth_order
+from engine.trees.rules import NONE
+from engine.trees.tree import Tree, losses
+
+
+def mean_error(tree: Tree, table: Table) -> float:
+    return float(losses(tree.predict(table.x), table.y, tree.regression).mean())
+
+
+def error_by_depth(tree: Tree, table: Table) -> np.ndarray:
+    """Entry d is for the tree cut off at depth d."""
+    return _error_as_grown(tree, table, tree.inner_nodes(), tree.depth[tree.inner_nodes()])
+
+
+def error_by_splits(tree: Tree, table: Table) -> np.ndarray:
+    """Entry k is for the tree after k splits, best first."""
+    order = np.array(growth_order(tree), int)
+    return _error_as_grown(tree, table, order, np.arange(len(order)))
+
+
+def error_along_path(tree: Tree, path: PruningPath, table: Table) -> np.ndarray:
+    """One entry for each step of the tree's pruning path."""
+    own, parent = _error_as_leaf(tree, table), tree.parents()
+    branch = branch_totals(tree, own)
+    errors = [branch[0]]
+    for node in path.collapsed[1:]:
+        change = own[node] - branch[node]
+        while node != NONE:
+            branch[node] += change
+            node = parent[node]
+        errors.append(branch[0])
+    return np.array(errors).clip(min=0)
+
+
+def _error_as_grown(tree: Tree, table: Table, inner: np.ndarray, step: np.ndarray) -> np.ndarray:
+    own, low = _error_as_leaf(tree, table), tree.low[inner]
+    change = np.bincount(step, own[low] + own[low + 1] - own[inner])
+    return np.cumsum([own[0], *change]).clip(min=0)
+
+
+def _error_as_leaf(tree: Tree, table: Table) -> np.ndarray:
+    """What each node would add to the mean error if it were a leaf. One pass then serves every subtree."""
+    error, predicted = np.zeros(len(tree.low)), tree.predictions()
+    for row, node in tree.descend(table.x):
+        error += np.bincount(node, losses(predicted[node], table.y[row], tree.regression), len(error))
+    return error / len(table)

@@ -1,0 +1,103 @@
+"""What a page reads off a finished tree must agree with what the tree does."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.data.table_catalogue import load_table
+from engine.errors import LearnscopeError
+from engine.trees.error_curves import error_along_path, error_by_depth, error_by_splits, mean_error
+from engine.trees.grow import grow_tree
+from engine.trees.node_report import report_node, rows_at, score_split
+from engine.trees.partition import Plane, is_whole_truth, leaf_boxes
+from engine.trees.pruning import after_splits, pruning_path
+from engine.trees.splits import Split, route, rules_text, split_at
+from engine.trees.tree import Growth
+
+
+@pytest.fixture(scope="module", params=["penguins", "heart", "hitters"])
+def grown(request):
+    """A tree, its training rows and its held-out rows, with a fifth of all cells blanked."""
+    table = load_table(request.param)
+    blank = np.random.default_rng(0).random(table.x.shape) < 0.2
+    train, test = replace(table, x=np.where(blank, np.nan, table.x)).hold_out(0.25, 0)
+    return grow_tree(train, Growth(max_depth=5, min_leaf=2)), train, test
+
+
+def test_training_rows_retrace_their_steps_and_the_report_finds_the_same_winner(grown):
+    tree, train, _ = grown
+    assert [len(rows_at(tree, train.x, node)) for node in tree.nodes()] == tree.size.tolist()
+    for node in tree.inner_nodes():
+        winner = report_node(tree, train, node).winner
+        assert (winner.best, winner.gain) == (split_at(tree, node), pytest.approx(tree.gain[node]))
+
+
+def test_each_point_of_a_curve_is_the_score_of_that_split(grown):
+    tree, train, _ = grown
+    node = tree.inner_nodes()[1]
+    for column in report_node(tree, train, node).columns:
+        assert (len(column.thresholds) == 0) == bool(train.columns[column.feature].levels or not column.best)
+        for threshold, error in zip(column.thresholds[::9], column.errors[::9], strict=True):
+            score = score_split(tree, train, node, Split(column.feature, threshold))
+            assert (score.error, score.allowed) == (pytest.approx(error), True)
+            assert score.low_rows + score.high_rows + score.missing_rows == tree.size[node]
+
+
+def test_a_split_beyond_the_data_gains_nothing_and_is_not_allowed(grown):
+    tree, train, _ = grown
+    score = score_split(tree, train, 0, Split(4, 1e9))
+    assert (score.gain, score.high_rows, score.allowed) == (0, 0, False)
+
+
+def test_routes_end_in_the_leaves_that_predict(grown):
+    tree, _, test = grown
+    routes = [route(tree, row) for row in test.x]
+    assert [steps[-1].child for steps in routes] == tree.leaf_of(test.x).tolist()
+    assert {"split", "surrogate"} <= {step.by for steps in routes for step in steps}
+
+
+def test_error_curves_equal_the_errors_of_the_smaller_trees(grown):
+    tree, train, test = grown
+    regrown = [grow_tree(train, replace(tree.growth, max_depth=depth)) for depth in range(6)]
+    assert error_by_depth(tree, test) == pytest.approx([mean_error(each, test) for each in regrown])
+    partial = [after_splits(tree, count) for count in range(len(tree.leaves()))]
+    assert error_by_splits(tree, test) == pytest.approx([mean_error(each, test) for each in partial])
+    path = pruning_path(tree)
+    pruned = [tree.keeping(~np.isin(tree.nodes(), path.collapsed[: k + 1])) for k in range(len(path.alphas))]
+    assert error_along_path(tree, path, test) == pytest.approx([mean_error(each, test) for each in pruned])
+
+
+@pytest.mark.parametrize("features", [(1, 3), (0, 2), (4, 5)])
+@pytest.mark.parametrize("others_missing", [False, True])
+def test_every_grid_cell_lies_in_the_box_of_its_leaf(grown, features, others_missing):
+    tree, train, _ = grown
+    plane = Plane.of(train, features)
+    plane = replace(plane, held=plane.held * np.nan) if others_missing else plane
+    rows = plane.grid(23)[2]
+    (across, up), leaf, boxes_around = rows[:, features].T, tree.leaf_of(rows), np.zeros(len(rows))
+    for box in leaf_boxes(tree, plane):
+        inside = (box.x[0] <= across) & (across < box.x[1]) & (box.y[0] <= up) & (up < box.y[1])
+        assert (leaf[inside] == box.node).all()
+        boxes_around += inside
+    assert (boxes_around == 1).all()
+    assert not is_whole_truth(tree, plane)
+
+
+def test_rules_as_text(table_of):
+    table = table_of(list("aabbcc"), age=[1, 1, 2, 2, 2, 2], pet=["cat", "dog", "cat", "cat", "dog", "dog"])
+    assert rules_text(grow_tree(table, Growth()), table).splitlines() == [
+        "if age < 1.5:",
+        "    predict a (2 rows, 100% right)",
+        "else:",
+        "    if pet is dog:",
+        "        predict c (2 rows, 100% right)",
+        "    else:",
+        "        predict b (2 rows, 100% right)",
+    ]
+
+
+def test_a_node_that_was_cut_off_is_refused(grown):
+    tree, train, _ = grown
+    with pytest.raises(LearnscopeError, match="no node 3"):
+        rows_at(tree.to_depth(1), train.x, 3)
