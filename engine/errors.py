@@ -26,6 +26,6 @@ class Diverged(LearnscopeError):
 
     def __str__(self) -> str:
         return (
-            f"Training diverged with lr={self.lr:g}: the loss grew without bound. "
-            f"Try a lower learning rate, such as lr={self.lr / 10:g}."
+            f"Training diverged with lr={self.lr:g}: the loss blew up. "
+            f"Try a lower learning rate, such as lr={min(self.lr / 10, 0.01):g}."
         )

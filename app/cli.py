@@ -1,0 +1,187 @@
+"""The `learnscope` command."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from tqdm import tqdm
+
+from engine import registry
+from engine.errors import BadSetting, LearnscopeError
+from engine.execution import execute
+from engine.experiment import Context, Run
+from engine.jobs.cache import ResultCache, default_folder
+from engine.jobs.request import Request
+from engine.settings import as_text, quoted
+
+DEVICE_HELP = "auto (CUDA, then Apple MPS, then CPU), cpu, cuda, cuda:N or mps"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise LearnscopeError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        parser = _parser()
+        # argparse stops collecting key=value pairs at the first flag, and leaves the later ones over.
+        options, left_over = parser.parse_known_args(arguments)
+        if left_over and (options.command != "run" or any(word.startswith("-") for word in left_over)):
+            parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+        if options.command == "run":
+            _run(options, [*options.settings, *left_over])
+        elif options.command == "list":
+            print(_describe(options.name) if options.name else _columns(list(registry.experiments().items())))
+        else:
+            _serve(options)
+    except LearnscopeError as error:
+        print(f"learnscope: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> Parser:
+    description = "With no command, serve the app and open it in a browser."
+    parser = Parser(prog="learnscope", description=description, allow_abbrev=False)
+    parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
+    parser.add_argument("--port", type=_whole(1, 65535), default=8501, help="(default: %(default)s)")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--device", default="auto", help=DEVICE_HELP)
+    workers = min(4, max(2, (os.cpu_count() or 2) // 2))
+    parser.add_argument(
+        "--workers", type=_whole(1, 256), default=workers, help="training processes (default: %(default)s)"
+    )
+    commands = parser.add_subparsers(dest="command")
+
+    listing = commands.add_parser("list", help="list the experiments, or one experiment's settings")
+    listing.add_argument("name", nargs="?", metavar="NAME")
+
+    running = commands.add_parser("run", help="run one experiment, with no server", allow_abbrev=False)
+    running.add_argument("name", metavar="NAME")
+    running.add_argument("settings", nargs="*", default=[], metavar="key=value")
+    running.add_argument("--json", action="store_true", help="print one JSON object")
+    running.add_argument("--no-cache", action="store_true", help="neither read nor write the result cache")
+    running.add_argument("--device", default=argparse.SUPPRESS, help=DEVICE_HELP)
+    running.add_argument("--out", type=Path, metavar="DIR", help="write an HTML handout and CSV files here")
+    return parser
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(
+                f"must be a whole number from {low} to {high}, not {quoted(text)}"
+            )
+        return int(text)
+
+    return convert
+
+
+def _check_device(device: str) -> None:
+    if device not in ("auto", "cpu"):
+        from engine import devices
+
+        devices.choose(device)
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from app.server import serve
+
+    _check_device(options.device)
+    serve(
+        options.host,
+        options.port,
+        browser=not options.no_browser,
+        device=options.device,
+        workers=options.workers,
+    )
+
+
+def _describe(name: str) -> str:
+    kind = registry.load(name).settings
+    lines = [f"{name}: {registry.experiments()[name]}"]
+    for setting, default in kind.defaults().items():
+        lines += [
+            "",
+            f"{setting}={as_text(default)}",
+            f"    {kind.about(setting).help}",
+            f"    Takes {kind.allowed(setting)}.",
+        ]
+    return "\n".join(lines)
+
+
+def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
+    given = _as_mapping(pairs)
+    settings = registry.load(options.name).settings.parse(given)
+    _check_device(options.device)
+    for name in sorted(given.keys() & settings.unused()):
+        print(f"learnscope: {name} has no effect with these settings.", file=sys.stderr)
+    if options.out:
+        from app import export
+
+        export.make_folder(options.out)
+
+    request = Request(settings, options.device)
+    cache = None if options.no_cache else ResultCache(default_folder())
+    run = cache and cache.get(request)
+    if not run:
+        run = _train(request)
+        if cache:
+            cache.put(request, run)
+    if run.notice:
+        print(f"learnscope: {run.notice}", file=sys.stderr)
+    print(_as_json(run) if options.json else _as_lines(run))
+    if options.out:
+        print(f"Wrote {export.write(run, options.out)} and its CSV files.", file=sys.stderr)
+
+
+def _as_mapping(pairs: Sequence[str]) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise LearnscopeError(f"{quoted(pair)} is not a setting: write it as key=value.")
+        if name in given:
+            raise BadSetting(name, "is given twice.")
+        given[name] = value
+    return given
+
+
+def _train(request: Request) -> Run:
+    layout = "{desc} {percentage:3.0f}%|{bar:30}|"
+    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.2, miniters=0) as bar:
+
+        def progress(fraction: float, doing: str) -> None:
+            bar.set_description_str(doing, refresh=False)
+            bar.update(min(fraction, 1.0) - bar.n)
+
+        return execute(request.settings, Context(request.device, progress))
+
+
+def _as_json(run: Run) -> str:
+    report = {"experiment": run.settings.experiment, "settings": run.settings.model_dump()}
+    return json.dumps(
+        report | {"device": run.device, "seconds": run.seconds, "metrics": run.metrics}, allow_nan=False
+    )
+
+
+def _as_lines(run: Run) -> str:
+    heading = f"{run.settings.experiment}, on {run.device} in {run.seconds:.2f} s"
+    return heading + "\n" + _columns([(name, _rounded(value)) for name, value in run.metrics.items()])
+
+
+def _rounded(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_rounded, value))
+    return f"{value:.4g}" if isinstance(value, float) else "not measured" if value is None else str(value)
+
+
+def _columns(rows: Sequence[tuple[str, str]]) -> str:
+    width = max(len(name) for name, _ in rows)
+    return "\n".join(f"{name:{width}}  {text}" for name, text in rows)

@@ -1,0 +1,132 @@
+"""Axes and traces that many pages use."""
+
+import base64
+import html
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from PIL import Image
+
+from app.figures import theme
+from app.figures.panel import Trace
+
+Axis = dict[str, Any]
+
+HEIGHT = 350  # with a row of controls, a player and a caption, this fills a 720-pixel screen
+NO_AXIS: Axis = {"visible": False}
+
+
+def figure(traces: Sequence[Trace], x: Axis, y: Axis, height: int = HEIGHT, **layout: Any) -> go.Figure:
+    """A figure without a template: the theme is added when it is sent to the browser."""
+    return go.Figure(list(traces), {"template": {}, "xaxis": x, "yaxis": y, "height": height, **layout})
+
+
+def literal(text: str) -> str:
+    """Text that Plotly shows as typed, though it holds tags or a template's placeholders."""
+    return html.escape(text, quote=False).replace("%{", "%&#123;")
+
+
+def axis(title: str, low: float | None = None, high: float | None = None, **more: Any) -> Axis:
+    return {"title": {"text": literal(title)}, **({} if low is None else {"range": [low, high]}), **more}
+
+
+def share_axis(title: str, **more: Any) -> Axis:
+    """From 0 to 100%, with room for a label past the end of a full bar."""
+    return axis(title, 0, 1.12, **{"tickformat": ".0%", "tickvals": [0, 0.25, 0.5, 0.75, 1], **more})
+
+
+def named_axis(title: str, names: Sequence[str], *, downwards: bool = False, **more: Any) -> Axis:
+    """Positions 0, 1, 2… with names. Plotly's own category axis would merge repeated names."""
+    ends = (-0.5, len(names) - 0.5)
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [literal(name) for name in names]}
+    return axis(title, *(ends[::-1] if downwards else ends), showgrid=False, zeroline=False, **ticks | more)
+
+
+def span(values: Any, margin: float = 0.12) -> tuple[float, float]:
+    """A range that holds zero and all the values, with room for their labels."""
+    low, high = min(float(np.nanmin(values)), 0.0), max(float(np.nanmax(values)), 0.0)
+    room = margin * (high - low) or 1.0
+    return (low - room if low < 0 else 0.0), high + room
+
+
+def bars(
+    positions: Any, values: Any, colour: Any, form: str = ".2f", *, across: bool = False, **more: Any
+) -> Trace:
+    """Bars that show their values, in the d3 format `form`. `hatch="/"` adds hatching."""
+    along, size = ("y", "x") if across else ("x", "y")
+    pattern = {
+        "shape": more.pop("hatch", ""),
+        "fillmode": "overlay",
+        "fgcolor": theme.PAPER,
+        "solidity": 0.18,
+    }
+    return {
+        "type": "bar",
+        along: positions,
+        size: values,
+        "orientation": "h" if across else "v",
+        "marker": {"color": colour, "pattern": pattern},
+        "texttemplate": f"%{{{size}:{form}}}",
+        "textposition": "outside",
+        "hoverinfo": "none",
+        "showlegend": "name" in more,
+        **more,
+    }
+
+
+def heatmap(values: np.ndarray, low: float, high: float, text: Any = None, **more: Any) -> Trace:
+    """A matrix on a fixed scale, signed if `low` is negative. `text` is written in the cells."""
+    written = {"text": text, "texttemplate": "%{text}", "textfont": {"size": theme.FONT_SIZE}}
+    return {
+        "type": "heatmap",
+        "z": values,
+        "zmin": low,
+        "zmax": high,
+        "colorscale": theme.SIGNED if low < 0 else theme.AMOUNT,
+        "showscale": "colorbar" in more,
+        "hoverongaps": False,
+        "hovertemplate": "%{z:.3~g}<extra></extra>",
+        **({} if text is None else written | {"xgap": 1, "ygap": 1}),
+        **more,
+    }
+
+
+def colour_bar(title: str, **more: Any) -> dict[str, Any]:
+    font = {"size": theme.FONT_SIZE}
+    heading = {"text": literal(title), "side": "right", "font": font | {"color": theme.MUTED}}
+    return {"title": heading, "tickfont": font, "thickness": 12, "outlinewidth": 0, **more}
+
+
+def png(image: np.ndarray) -> str:
+    """A uint8 image, grey or colour, as a data address."""
+    file = BytesIO()
+    Image.fromarray(image).save(file, "PNG")
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def picture(image: np.ndarray, **more: Any) -> Trace:
+    return {"type": "image", "source": png(image), "hoverinfo": "skip", **more}
+
+
+def picture_figure(image: np.ndarray, height: int = HEIGHT) -> go.Figure:
+    return figure([picture(image)], NO_AXIS, NO_AXIS, height)
+
+
+def task_curves(times: np.ndarray, accuracy: np.ndarray, names: Sequence[str]) -> list[Trace]:
+    """One line a task through a recording of (moments, tasks), which is NaN before a task begins."""
+    return [
+        {
+            "type": "scatter",
+            "x": times,
+            "y": accuracy[:, task],
+            "name": literal(name),
+            "mode": "lines+markers",
+            "line": {"color": theme.task_colour(task), "width": 2.5},
+            "marker": {"symbol": theme.symbol(task), "size": 7},
+            "hovertemplate": "%{y:.1%}",
+        }
+        for task, name in enumerate(names)
+    ]

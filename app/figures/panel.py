@@ -1,0 +1,36 @@
+"""What a view returns: panels, each with its figure, its numbers and its caption."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+Table = Mapping[str, Sequence[Any] | np.ndarray]  # column title -> values
+Trace = Any  # a Plotly trace, or the same as a dict, which is far quicker to build
+
+
+@dataclass(frozen=True)
+class Step:
+    """One frame of a recording. The browser plays these, so scrubbing never waits for the server."""
+
+    label: str  # shown beside the slider
+    traces: Sequence[Trace]  # drawn over the figure's own
+    caption: str = ""  # replaces the panel's, so that the words always fit the frame
+    layout: Mapping[str, Any] = field(default_factory=dict)  # replaces whole entries, such as "shapes"
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Text is plain, apart from **bold** in captions. All of a view's recordings share one player."""
+
+    title: str
+    figure: go.Figure | None = None
+    caption: str = ""
+    table: Table = field(default_factory=dict)  # the figure's numbers; drawn itself if there is no figure
+    width: int = 12  # twelfths of a row
+    steps: Sequence[Step] = ()
+    opening: int = -1  # the step shown first, unless the link names one
+    click: str = ""  # the view control that a click sets, to the `customdata` of the point
+    text: str = ""  # shown as typed, in a fixed-width font

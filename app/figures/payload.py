@@ -1,0 +1,65 @@
+"""Panels as the JSON that `stage.js` draws, in the app and in a handout alike."""
+
+import base64
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import plotly
+
+from app.figures import theme
+from app.figures.panel import Panel
+
+STAGE_JS = Path(__file__).with_name("stage.js")
+STAGE_CSS = Path(__file__).with_name("stage.css")
+PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
+PACKED = {"x", "y", "z"}  # long arrays under these names travel as binary
+
+
+def payload(panels: Sequence[Panel], step: int | None = None) -> str:
+    recorded = next((panel for panel in panels if panel.steps), None)
+    opening = (recorded.opening if step is None else step) % len(recorded.steps) if recorded else 0
+    scene = {
+        "panels": [_panel(panel) for panel in panels],
+        "labels": [step.label for step in recorded.steps] if recorded else [],
+        "opening": opening,
+        "template": theme.TEMPLATE,
+    }
+    return json.dumps(_plain(scene), allow_nan=False, separators=(",", ":"))
+
+
+def _panel(panel: Panel) -> dict[str, Any]:
+    return {
+        "title": panel.title,
+        "caption": panel.caption,
+        "width": panel.width,
+        "click": panel.click,
+        "text": panel.text,
+        "table": None if panel.figure or panel.text else [[name, list(v)] for name, v in panel.table.items()],
+        "figure": panel.figure and {"data": panel.figure.data, "layout": panel.figure.layout},
+        "steps": [{"data": s.traces, "caption": s.caption, "layout": s.layout} for s in panel.steps],
+    }
+
+
+def _plain(value: Any, name: str = "") -> Any:
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, float | np.floating):
+        return float(value) if np.isfinite(value) else None
+    if isinstance(value, np.ndarray) and name in PACKED and value.size > 64 and value.dtype.kind in "fiub":
+        return _packed(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: _plain(item, key) for key, item in value.items()}
+    if hasattr(value, "to_plotly_json"):
+        return _plain(value.to_plotly_json())
+    return [_plain(item) for item in value]
+
+
+def _packed(array: np.ndarray) -> dict[str, str]:
+    kind = {"b1": "u1", "u1": "u1", "i1": "i1", "f2": "f4", "f4": "f4"}.get(array.dtype.str[1:], "f8")
+    data = base64.b64encode(np.ascontiguousarray(array, f"<{kind}").tobytes()).decode()
+    return {"dtype": kind, "bdata": data, "shape": ",".join(map(str, array.shape))}

@@ -1,0 +1,106 @@
+"""What each colour means. Figures are built in the light colours; the browser swaps in DARK's."""
+
+from typing import Any
+
+PAPER = "#ffffff"
+WASH = "#f3f4f8"
+GRID = "#e3e6ed"
+MUTED = "#5b6577"
+INK = "#1d2433"
+
+CHOSEN = "#4a4fc4"  # what the person picked, or the winner
+PLAIN = "#8f98aa"  # a quantity that belongs to no task or class
+MASKED = "#d3d7e0"  # masked, frozen or not yet seen
+OLD = "#3d7ab8"
+NEW = "#e8702a"
+WRONG = "#c4302b"  # a mistake or a leak
+
+# Colour never carries the meaning alone: pair it with a symbol, a dash, hatching or a label.
+TASKS = (
+    *("#009e73", "#cc79a7", "#dfa000", "#56b4e9", "#7b52ab"),
+    *("#a6611a", "#1b7f8c", "#8c9a2b", "#d1495b", "#6b7280"),
+)
+CLASSES = (
+    *("#44aa99", "#cc6677", "#332288", "#d4b94e", "#6fbbe6"),
+    *("#117733", "#aa4499", "#999933", "#882255", "#8d8d8d"),
+)
+SYMBOLS = (
+    *("circle", "square", "diamond", "triangle-up", "cross"),
+    *("x", "triangle-down", "star", "pentagon", "hourglass"),
+)
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+
+AMOUNT = [[0, WASH], [0.5, "#9598e0"], [1, "#2f3390"]]  # from nothing to much
+SIGNED = [[0, "#9a5b13"], [0.5, WASH], [1, "#08736a"]]  # negative, zero, positive
+
+DARK = {
+    PAPER: "#12151c",
+    WASH: "#1d222d",
+    GRID: "#2b3240",
+    MUTED: "#a3acbd",
+    INK: "#e8ebf2",
+    CHOSEN: "#9498f5",
+    MASKED: "#3d4555",
+    OLD: "#5d9bd9",
+    WRONG: "#f2706b",
+    "#332288": "#8a78e8",
+    "#117733": "#35a35a",
+    "#882255": "#c4548c",
+    "#9598e0": "#5f64c4",
+    "#2f3390": "#c9ccff",
+    "#9a5b13": "#e5a65c",
+    "#08736a": "#52cfc3",
+}
+
+FONT = '"Source Sans", "Source Sans Pro", system-ui, sans-serif'
+FONT_SIZE = 14  # the least that reads from the back of a room
+
+_AXIS = {
+    "automargin": True,
+    "autotickangles": [0, -45, -90],
+    "fixedrange": True,
+    "ticks": "",
+    "ticklabelstandoff": 4,
+    "gridcolor": GRID,
+    "linecolor": MASKED,
+    "zerolinecolor": MASKED,
+    "tickfont": {"size": FONT_SIZE},
+    "title": {"font": {"size": FONT_SIZE, "color": MUTED}, "standoff": 8},
+}
+TEMPLATE: dict[str, Any] = {
+    "layout": {
+        "font": {"family": FONT, "size": FONT_SIZE, "color": INK},
+        "paper_bgcolor": PAPER,
+        "plot_bgcolor": PAPER,
+        "colorway": [PLAIN],
+        "margin": {"l": 8, "r": 12, "t": 10, "b": 8},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.0,
+            "yanchor": "bottom",
+            "font": {"size": FONT_SIZE},
+            "itemclick": False,
+            "itemdoubleclick": False,
+        },
+        "hovermode": "closest",
+        "hoverlabel": {"font": {"size": FONT_SIZE}},
+        "annotationdefaults": {"showarrow": False},
+    },
+    "data": {"bar": [{"constraintext": "none", "textangle": 0, "cliponaxis": False}]},
+}
+
+
+def task_colour(task: int) -> str:
+    return TASKS[task % len(TASKS)]
+
+
+def class_colour(label: int) -> str:
+    return CLASSES[label % len(CLASSES)]
+
+
+def symbol(index: int) -> str:
+    """The marker that goes with a task's or a class's colour."""
+    return SYMBOLS[(index + index // len(SYMBOLS)) % len(SYMBOLS)]

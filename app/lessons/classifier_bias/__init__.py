@@ -1,0 +1,24 @@
+"""Why does a network favour the classes it saw last?"""
+
+from app.lessons.classifier_bias import geometry, logits, methods, predictions, weights
+from app.lessons.classifier_bias.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.continual.classifier_bias import ClassifierBiasSettings
+
+LESSON = Lesson(
+    ClassifierBiasSettings,
+    main_settings=("method", "memory", "replay", "tasks", "dataset"),
+    views=(weights.VIEW, predictions.VIEW, logits.VIEW, methods.VIEW, geometry.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Hou, Pan, Loy, Wang and Lin, *Learning a Unified Classifier Incrementally via Rebalancing*, "
+        "CVPR 2019: the cosine head and LUCIR.",
+        "Zhao, Xiao, Gan, Zhang and Xia, *Maintaining Discrimination and Fairness in Class Incremental "
+        "Learning*, CVPR 2020: weight aligning.",
+    ),
+    simplified=(
+        "The papers train ResNets on 100 or more classes; this is a network of two hidden layers on ten. "
+        "The memory is drawn at random, not by herding. LUCIR's new class vectors start at random, not at "
+        "the class means. Weight aligning runs without its paper's distillation loss and weight clipping."
+    ),
+)

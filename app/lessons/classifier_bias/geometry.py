@@ -1,0 +1,146 @@
+"""With two features the last layer can be drawn: class vectors, and the regions that they win."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, literal, named_axis, share_axis
+from app.figures.panel import Panel, Trace
+from app.lessons.classifier_bias.shared import BiasScene
+from app.lessons.lesson import View
+from engine.continual.classifier_bias import ClassifierBiasSettings, Snapshot
+from engine.continual.last_layer import LastLayer
+
+DRAWN_POINTS = 400
+STRETCHES = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0)
+
+
+def runs(settings: ClassifierBiasSettings) -> dict[str, ClassifierBiasSettings]:
+    return {"2-D": settings.but(bottleneck=True)}
+
+
+def _edited(scene: BiasScene) -> tuple[Snapshot, LastLayer, LastLayer, int]:
+    """The chosen moment, its layer as trained and as edited, and the class that may be stretched."""
+    ends = [snapshot for snapshot in scene.result.snapshots if snapshot.features is not None]
+    snapshot = ends[scene.choice("after", "After task", {n: str(n) for n in range(1, len(ends) + 1)}, 2) - 1]
+    names = {int(k): scene.result.class_names[k] for k in np.flatnonzero(snapshot.seen)}
+    chosen = scene.choice("vector", "Class vector", names, max(names))
+    factor = scene.slider("stretch", "Stretch it", {s: f"×{s:g}" for s in STRETCHES}, 1.0)
+    normalise = scene.toggle(
+        "normalise", "Normalise", help="Scale every vector to length 1 and drop the biases."
+    )
+    trained = snapshot.layer.only(snapshot.seen)
+    edited = trained.stretched(chosen, factor)
+    return snapshot, trained, edited.normalised() if normalise else edited, chosen
+
+
+def draw(scene: BiasScene) -> list[Panel]:
+    snapshot, trained, edited, chosen = _edited(scene)
+    assert snapshot.features is not None
+    rows = snapshot.seen[scene.result.test_labels]
+    features, labels = snapshot.features[rows], scene.result.test_labels[rows]
+    names = scene.result.class_names[: snapshot.seen.sum()]
+    before, after = trained.predict(features), edited.predict(features)
+    shares = [np.bincount(predicted, minlength=len(names)) / len(labels) for predicted in (before, after)]
+
+    reach = 1.1 * float(np.quantile(np.abs(features), 0.98)) or 1.0
+    magnify = 0.55 * reach / trained.norms.max()
+    every = max(1, len(labels) // DRAWN_POINTS)
+    traces = [
+        *(_region(k, corners) for k, corners in enumerate(edited.regions(10 * reach)) if len(corners)),
+        *(_points(k, name, features[::every][labels[::every] == k]) for k, name in enumerate(names)),
+        *(_arrow(k, magnify * vector, k == chosen) for k, vector in enumerate(edited.weight)),
+    ]
+    plane = figure(
+        traces,
+        axis("Feature 1", -reach, reach, showgrid=False),
+        axis("Feature 2", -reach, reach, showgrid=False, scaleanchor="x"),
+        380,
+        legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "itemsizing": "constant"},
+    )
+    accuracy = f"Accuracy is **{(after == labels).mean():.0%}**"
+    if (before != after).any():
+        accuracy += f", against {(before == labels).mean():.0%} as trained"
+    won = bars(
+        np.arange(len(names)),
+        shares[1],
+        [theme.class_colour(k) for k in range(len(names))],
+        ".0%",
+        across=True,
+    )
+    return [
+        Panel(
+            "Test images in a network with only two features",
+            plane,
+            f"Arrows are the class vectors, drawn {magnify:.1f} times their length, and shading is the class "
+            f"that wins there. {accuracy}.",
+            {"class": names, "w1": edited.weight[:, 0], "w2": edited.weight[:, 1], "bias": edited.bias},
+            width=8,
+        ),
+        Panel(
+            "Predictions won",
+            figure(
+                [won],
+                share_axis("Share of test images", tickvals=[0, 0.5, 1]),
+                named_axis("", names, downwards=True),
+                380,
+            ),
+            f"{names[chosen]} wins **{shares[1][chosen]:.0%}** of the images"
+            + (f", against {shares[0][chosen]:.0%} as trained." if (before != after).any() else "."),
+            {"class": names, "as trained": shares[0], "as edited": shares[1]},
+            width=4,
+        ),
+    ]
+
+
+def _region(label: int, corners: np.ndarray) -> Trace:
+    shading = {"fill": "toself", "fillcolor": theme.class_colour(label), "opacity": 0.16, "mode": "none"}
+    return {"x": corners[:, 0], "y": corners[:, 1], "showlegend": False, "hoverinfo": "skip", **shading}
+
+
+def _points(label: int, name: str, points: np.ndarray) -> Trace:
+    marker = {"color": theme.class_colour(label), "symbol": theme.symbol(label), "size": 6, "opacity": 0.75}
+    return {
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "name": literal(name),
+        "mode": "markers",
+        "marker": marker,
+        "hoverinfo": "name",
+    }
+
+
+def _arrow(label: int, tip: np.ndarray, chosen: bool) -> Trace:
+    colour = theme.class_colour(label)
+    head = {
+        "symbol": "arrow",
+        "angleref": "previous",
+        "size": [0, 18],
+        "color": colour,
+        "opacity": 1,
+        "line": {"color": theme.INK, "width": 1},
+    }
+    line = {"color": colour, "width": 5 if chosen else 3}
+    return {
+        "x": [0, tip[0]],
+        "y": [0, tip[1]],
+        "marker": head,
+        "line": line,
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+
+
+def maths(scene: BiasScene) -> str:
+    _, _, edited, chosen = _edited(scene)
+    (across, up), bias = edited.weight[chosen], edited.bias[chosen]
+    return (
+        f"With two features, the score of {scene.result.class_names[chosen]} is\n\n"
+        rf"$$z = w \cdot f + b = {across:.2f}\,f_1 {up:+.2f}\,f_2 {bias:+.2f}"
+        rf"\qquad \lVert w\rVert = {edited.norms[chosen]:.2f}$$"
+        "\n\nThe border between classes $j$ and $k$ is the line $(w_j - w_k)\\cdot f + b_j - b_k = 0$. "
+        "Lengthening a vector raises its score wherever it was positive, so its region spreads into its "
+        "neighbours'. With equal lengths and no biases, each border halves the angle between two vectors."
+    )
+
+
+VIEW = View("geometry", "In two dimensions", draw, maths, (LastLayer,), runs, hides=("bottleneck",))

@@ -1,0 +1,74 @@
+"""Guided experiments."""
+
+from app.lessons.classifier_bias.shared import BiasScene
+from app.lessons.lesson import Guide, Outcome
+
+
+def _task_label(scene: BiasScene) -> Outcome:
+    metrics = scene.result.metrics
+    return Outcome(
+        metrics["accuracy"] < 0.3 and metrics["accuracy_task_given"] > 0.85,
+        f"The same weights score {metrics['accuracy']:.0%} alone, and {metrics['accuracy_task_given']:.0%} "
+        "with the task label given.",
+    )
+
+
+def _small_memory(scene: BiasScene) -> Outcome:
+    replay, naive = (scene.results[label].metrics["accuracy"] for label in ("this", "naive"))
+    return Outcome(replay > naive + 0.25, f"Accuracy goes from {naive:.0%} with no memory to {replay:.0%}.")
+
+
+def _reversal(scene: BiasScene) -> Outcome:
+    ratio = scene.result.metrics["norm_ratio"]
+    return Outcome(ratio < 0.97, f"The new classes' vectors are {ratio:.2f} times as long as the old.")
+
+
+def _equal_norms(scene: BiasScene) -> Outcome:
+    metrics = scene.result.metrics
+    return Outcome(
+        metrics["newest_share"] > 0.9,
+        f"With a norm ratio of {metrics['norm_ratio']:.2f}, the newest classes take "
+        f"{metrics['newest_share']:.0%} of the predictions.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "task-label",
+        "Naive training gets the old classes wrong. What if it is told each image's task?",
+        ("It stays near chance", "Most answers are right again"),
+        expected=1,
+        link={"view": "predictions", "task_known": True},
+        outcome=_task_label,
+        why="The network can still tell a task's classes apart. What it lost is the contest between tasks.",
+    ),
+    Guide(
+        "small-memory",
+        "Replay 20 images of each old class beside 500 of each new one. What does that gain?",
+        ("A few points of accuracy", "More than 25 points"),
+        expected=1,
+        link={"method": "replay", "view": "predictions"},
+        outcome=_small_memory,
+        why="Without a memory, an old class is only ever pushed down. A few examples are enough to push back.",
+        also_runs=lambda settings: {"naive": settings.but(method="naive")},
+    ),
+    Guide(
+        "reversal",
+        "Fill half of every batch from the memory. Which classes end with the longer vectors?",
+        ("The new classes", "The old classes", "Neither"),
+        expected=1,
+        link={"method": "replay", "replay": "balanced"},
+        outcome=_reversal,
+        why="Old classes now go on growing through every later task, while the newest have had only one.",
+    ),
+    Guide(
+        "equal-norms",
+        "A cosine head makes all norms equal. With no memory, does that remove the bias?",
+        ("Predictions spread over all classes", "The newest classes still win"),
+        expected=1,
+        link={"method": "cosine", "memory": 0},
+        outcome=_equal_norms,
+        why="Length is one symptom. With no old examples, the features also turn towards the new class vectors.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,94 @@
+"""One test image's scores, through training."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, picture_figure, span
+from app.figures.panel import Panel, Step
+from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars, task_label_known
+from app.lessons.continual import moment_label, pick_image
+from app.lessons.lesson import View
+from engine.continual import tasks
+from engine.continual.classifier_bias import Snapshot
+from engine.continual.networks import Classifier
+
+
+def _image(scene: BiasScene) -> int:
+    return pick_image(scene, scene.result.examples.labels.tolist(), scene.result.class_names)
+
+
+def draw(scene: BiasScene) -> list[Panel]:
+    result = scene.result
+    image, known = _image(scene), task_label_known(scene)
+    label, names = result.examples.labels[image], result.class_names
+    own_task = result.task_of_class == result.task_of_class[label]
+
+    def step(snapshot: Snapshot) -> Step:
+        logits = snapshot.example_logits[image]
+        traces = old_and_new_bars(snapshot, logits, ".1f")
+        if not snapshot.seen[label]:
+            return Step(
+                moment_label(snapshot.moment), traces, f"The class {names[label]} has not arrived yet."
+            )
+        allowed = own_task if known else snapshot.seen
+        if (barred := np.flatnonzero(snapshot.seen & ~allowed)).size:
+            traces.append(
+                bars(
+                    barred,
+                    logits[barred],
+                    theme.MASKED,
+                    ".1f",
+                    name="Ruled out",
+                    width=0.78,
+                    textposition="none",
+                )
+            )
+        winner = int(np.where(allowed, logits, -np.inf).argmax())
+        verdict = (
+            "which is right"
+            if winner == label
+            else f"{logits[winner] - logits[label]:.1f} above the true class, {names[label]}"
+        )
+        caption = f"{'With the task label given, the' if known else 'The'} winner is **{names[winner]}**, {verdict}."
+        return Step(moment_label(snapshot.moment), traces, caption)
+
+    recorded = np.array([np.where(s.seen, s.example_logits[image], np.nan) for s in result.snapshots])
+    marked = [f"{name} (true)" if k == label else name for k, name in enumerate(names)]
+    return [
+        Panel(
+            "Test image",
+            picture_figure(result.examples.images[image]),
+            f"**{names[label]}**, from task {result.task_of_class[label] + 1}.",
+            width=3,
+        ),
+        Panel(
+            "Its score for each class",
+            figure(
+                [],
+                named_axis("Class, in order of arrival", marked),
+                axis("Logit", *span(recorded), showgrid=False),
+                barmode="overlay",
+                showlegend=True,
+                margin={"t": 34},
+            ),
+            table={"class": names, "age": ages(result.snapshots[-1]), "logit": recorded[-1]},
+            width=9,
+            steps=[step(snapshot) for snapshot in result.snapshots],
+        ),
+    ]
+
+
+def maths(scene: BiasScene) -> str:
+    result, image = scene.result, _image(scene)
+    logits, label = result.snapshots[-1].example_logits[image], result.examples.labels[image]
+    rival = int(np.where(np.arange(len(logits)) == label, -np.inf, logits).argmax())
+    return (
+        "The softmax turns logits into probabilities, and only their differences count. After the last task, "
+        f"the true class ({result.class_names[label]}) stands against its strongest rival "
+        f"({result.class_names[rival]}) at odds of\n\n"
+        r"$$\frac{p_\text{true}}{p_\text{rival}} = e^{\,z_\text{true} - z_\text{rival}}"
+        rf" = e^{{\,{logits[label]:.2f} - ({logits[rival]:.2f})}} = e^{{\,{logits[label] - logits[rival]:.2f}}}$$"
+    )
+
+
+VIEW = View("logits", "One image", draw, maths, (Classifier, tasks.only))

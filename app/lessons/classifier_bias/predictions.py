@@ -1,0 +1,105 @@
+"""Where the predictions go: the confusion matrix, and the newest classes' share through training."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, heatmap, named_axis, share_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.classifier_bias.shared import BiasScene, task_label_known
+from app.lessons.continual import moment_label
+from app.lessons.lesson import View
+from engine.continual import scores, tasks
+from engine.continual.classifier_bias import Snapshot
+
+
+def draw(scene: BiasScene) -> list[Panel]:
+    known = task_label_known(scene)
+    return [_confusion(scene, known), _share(scene, known)]
+
+
+def _confusion(scene: BiasScene, known: bool) -> Panel:
+    result = scene.result
+    names, how = result.class_names, "With the task label given" if known else "Without the task label"
+
+    def step(snapshot: Snapshot) -> Step:
+        percent = 100 * scores.row_shares(snapshot.counts(known))
+        percent[:, ~snapshot.seen] = np.nan
+        text = [[f"{cell:.0f}" if cell >= 0.5 else "" for cell in row] for row in percent]
+        caption = (
+            f"{how}, accuracy is **{snapshot.accuracy(known):.0%}**. Right answers lie on the diagonal; "
+            "the orange box holds the new classes."
+        )
+        return Step(
+            moment_label(snapshot.moment),
+            [heatmap(percent, 0, 100, text)],
+            caption,
+            {"shapes": [_box(snapshot)]},
+        )
+
+    counts = result.snapshots[-1].counts(known)
+    return Panel(
+        "Where each class's test images go, in %",
+        figure(
+            [], named_axis("Predicted class", names), named_axis("True class", names, downwards=True), 380
+        ),
+        table={"true class": names} | {f"predicted {name}": counts[:, k] for k, name in enumerate(names)},
+        width=6,
+        steps=[step(snapshot) for snapshot in result.snapshots],
+    )
+
+
+def _box(snapshot: Snapshot) -> dict[str, Any]:
+    new = np.flatnonzero(snapshot.new)
+    corners = {"x0": new[0] - 0.5, "x1": new[-1] + 0.5, "y0": -0.5, "y1": new[-1] + 0.5}
+    return {"type": "rect", "line": {"color": theme.NEW, "width": 3}, **corners}
+
+
+def _share(scene: BiasScene, known: bool) -> Panel:
+    snapshots = scene.result.snapshots
+    times = [snapshot.moment.time for snapshot in snapshots]
+    curves = {
+        "Predicted new": ([s.newest_share(known) for s in snapshots], {"color": theme.NEW, "width": 3}),
+        "Truly new": ([s.fair_share() for s in snapshots], {"color": theme.MUTED, "dash": "dot"}),
+        "Accuracy": ([s.accuracy(known) for s in snapshots], {"color": theme.INK, "dash": "dash"}),
+    }
+
+    def until(count: int) -> list[Trace]:
+        return [
+            {"x": times[:count], "y": values[:count], "name": name, "mode": "lines", "line": line}
+            for name, (values, line) in curves.items()
+        ]
+
+    def caption(snapshot: Snapshot) -> str:
+        return (
+            f"The new classes take **{snapshot.newest_share(known):.0%}** of the predictions, "
+            f"and are **{snapshot.fair_share():.0%}** of the test images."
+        )
+
+    return Panel(
+        "Share of predictions for the new classes" + ", task label given" * known,
+        figure([], axis("Tasks learned", 0, times[-1], dtick=1), share_axis("Share of test images"), 380),
+        table={"tasks learned": times} | {name.lower(): values for name, (values, _) in curves.items()},
+        width=6,
+        steps=[
+            Step(moment_label(s.moment), until(index + 1), caption(s)) for index, s in enumerate(snapshots)
+        ],
+    )
+
+
+def maths(scene: BiasScene) -> str:
+    last = scene.result.snapshots[-1]
+    return (
+        "Both predictions use the same scores $z_k$. They differ only in which classes may compete.\n\n"
+        r"$$\hat y = \arg\max_{k\,\in\,\text{seen so far}} z_k \qquad"
+        rf"\text{{accuracy}} = \frac{{{last.counts().trace()}}}{{{last.counts().sum()}}} = {last.accuracy():.3f}$$"
+        "\n\nWith the task label given:\n\n"
+        r"$$\hat y = \arg\max_{k\,\in\,\text{the image's task}} z_k \qquad"
+        rf"\text{{accuracy}} = \frac{{{last.counts(True).trace()}}}{{{last.counts().sum()}}} = {last.accuracy(True):.3f}$$"
+        "\n\nThe second is an easier question, so the two do not rank methods against each other. "
+        "The gap between them is the error that comes from choosing the wrong task."
+    )
+
+
+VIEW = View("predictions", "Predictions", draw, maths, (tasks.only, Snapshot))

@@ -1,0 +1,35 @@
+"""How this page's views tell old classes from new."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars
+from app.figures.panel import Trace
+from app.lessons.scene import Scene
+from engine.continual.classifier_bias import ClassifierBiasResult, ClassifierBiasSettings, Snapshot
+
+BiasScene = Scene[ClassifierBiasSettings, ClassifierBiasResult]
+
+
+def old_and_new_bars(snapshot: Snapshot, values: np.ndarray, form: str = ".2f", **more: Any) -> list[Trace]:
+    """A bar for each class seen so far: old ones plain, new ones hatched."""
+    groups = ((snapshot.old, "Old classes", theme.OLD, ""), (snapshot.new, "New classes", theme.NEW, "/"))
+    return [
+        bars(np.flatnonzero(group), values[group], colour, form, hatch=hatch, name=name, width=0.78, **more)
+        for group, name, colour, hatch in groups
+        if group.any()
+    ]
+
+
+def ages(snapshot: Snapshot) -> list[str]:
+    return ["new" if new else "old" for new in snapshot.new[snapshot.seen]]
+
+
+def task_label_known(scene: BiasScene) -> bool:
+    return scene.toggle(
+        "task_known",
+        "Task label known",
+        help="The same weights, but each image competes only among the classes of its own task.",
+    )

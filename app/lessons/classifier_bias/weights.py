@@ -1,0 +1,116 @@
+"""The main picture: each class's weight norm and bias, through training."""
+
+import numpy as np
+
+from app.figures.basics import axis, figure, named_axis, span
+from app.figures.panel import Panel, Step
+from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars
+from app.lessons.continual import moment_label
+from app.lessons.lesson import View
+from engine.continual.classifier_bias import Snapshot
+from engine.continual.naive import Naive
+from engine.continual.networks import CosineHead
+from engine.continual.replay import Replay
+from engine.continual.weight_aligning import WeightAligning
+
+ABOUT_EQUAL = 0.03
+
+
+def draw(scene: BiasScene) -> list[Panel]:
+    snapshots, cosine = scene.result.snapshots, scene.settings.cosine
+    norms = np.array([snapshot.layer.norms for snapshot in snapshots])
+    biases = np.array([snapshot.layer.bias for snapshot in snapshots])
+    return [
+        _panel(scene, "Weight norm", norms, [_norm_caption(snapshot, cosine) for snapshot in snapshots]),
+        _panel(scene, "Bias", biases, [_bias_caption(snapshot, cosine) for snapshot in snapshots]),
+    ]
+
+
+def _panel(scene: BiasScene, quantity: str, values: np.ndarray, captions: list[str]) -> Panel:
+    result = scene.result
+    classes = named_axis("Class, in order of arrival", result.class_names)
+    return Panel(
+        f"{quantity} of each class",
+        figure(
+            [],
+            classes,
+            axis(quantity, *span(values, 0.08), showgrid=False),
+            400,
+            barmode="overlay",
+            showlegend=True,
+            margin={"t": 34},
+        ),
+        table={"class": result.class_names, "age": ages(result.snapshots[-1]), quantity.lower(): values[-1]},
+        width=6,
+        steps=[
+            Step(moment_label(snapshot.moment), old_and_new_bars(snapshot, row), caption)
+            for snapshot, row, caption in zip(result.snapshots, values, captions, strict=True)
+        ],
+    )
+
+
+def _norm_caption(snapshot: Snapshot, cosine: bool) -> str:
+    if not snapshot.old.any():
+        return (
+            f"The first task has no old classes to forget. Accuracy on it is **{snapshot.accuracy():.0%}**."
+        )
+    ratio = snapshot.norm_ratio()
+    if cosine:
+        lengths = "A cosine head scales every class vector to length 1."
+    elif abs(ratio - 1) < ABOUT_EQUAL:
+        lengths = f"New and old class vectors are about equally long (ratio **{ratio:.2f}**)."
+    elif ratio > 1:
+        lengths = f"The new classes' vectors are **{ratio:.2f} times** as long as the old ones."
+    else:
+        lengths = f"The old classes have the longer vectors: the new are **{ratio:.2f} times** as long."
+    return (
+        f"{lengths} The new classes take **{snapshot.newest_share():.0%}** of the predictions, "
+        f"and accuracy is **{snapshot.accuracy():.0%}**."
+    )
+
+
+def _bias_caption(snapshot: Snapshot, cosine: bool) -> str:
+    if cosine:
+        return "A cosine head has no biases, so no class starts ahead."
+    if not snapshot.old.any():
+        return "A bias is a class's score before the image counts. There are no old classes to compare yet."
+    old, new = snapshot.old_and_new(snapshot.layer.bias)
+    leader = (
+        "neither starts"
+        if abs(new - old) < ABOUT_EQUAL
+        else f"the {'new' if new > old else 'old'} ones start"
+    )
+    return (
+        f"The mean bias is **{new:+.2f}** for the new classes and **{old:+.2f}** for the old, "
+        f"so {leader} ahead before the image counts."
+    )
+
+
+def maths(scene: BiasScene) -> str:
+    last = scene.result.snapshots[-1]
+    old, new = last.old_and_new(last.layer.norms)
+    if scene.settings.cosine:
+        score = (
+            "A cosine head normalises both the class vector $w_k$ and the features $f(x)$, and learns one "
+            rf"scale $\eta$ for all classes:"
+            "\n\n"
+            rf"$$z_k = \eta \cos\theta_k = {scene.result.cosine_scale:.1f}\,"
+            r"\frac{w_k \cdot f(x)}{\lVert w_k\rVert\,\lVert f(x)\rVert}$$"
+        )
+    else:
+        score = (
+            "The score of class $k$ grows with the length of its vector $w_k$ and with its bias $b_k$, "
+            "whatever the image:\n\n"
+            r"$$z_k = w_k \cdot f(x) + b_k = \lVert w_k\rVert\,\lVert f(x)\rVert \cos\theta_k + b_k$$"
+        )
+    return (
+        f"{score}\n\nCross-entropy moves a score by $y_k - p_k$. A class that is absent from the data always "
+        "has $y_k = 0$, so its score is only ever pushed down. After the last task,\n\n"
+        r"$$\text{norm ratio} = \frac{\operatorname{mean}_{k\,\text{new}} \lVert w_k\rVert}"
+        rf"{{\operatorname{{mean}}_{{k\,\text{{old}}}} \lVert w_k\rVert}} = \frac{{{new:.3f}}}{{{old:.3f}}}"
+        f" = {last.norm_ratio():.2f}$$\n\n"
+        "Weight aligning divides the new vectors by this ratio at the end of each task."
+    )
+
+
+VIEW = View("weights", "Weights", draw, maths, (Naive.loss, Replay.rehearse, CosineHead, WeightAligning))

@@ -1,0 +1,22 @@
+"""Words and controls that the continual-learning pages share."""
+
+from collections.abc import Sequence
+
+from app.lessons.scene import Scene
+from engine.continual.loop import Moment
+
+
+def moment_label(moment: Moment) -> str:
+    when = {0.0: "start", 1.0: "end"}.get(moment.done, f"step {moment.step}")
+    return f"Task {moment.task + 1}, {when}"
+
+
+def task_names(names: Sequence[str]) -> list[str]:
+    return [f"{task + 1}: {name}" for task, name in enumerate(names)]
+
+
+def pick_image(scene: Scene, labels: Sequence[int], class_names: Sequence[str], default: int = 0) -> int:
+    """A view control for one of the kept test images, whose classes are `labels`."""
+    labels = list(labels)
+    names = {row: f"{class_names[k]} ({labels[:row].count(k) + 1})" for row, k in enumerate(labels)}
+    return scene.choice("image", "Test image", names, default)

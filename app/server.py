@@ -1,0 +1,114 @@
+"""Starts the workers and serves the app."""
+
+import gc
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Thread
+from typing import Any
+
+import streamlit as st
+from starlette.requests import Request as WebRequest
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from app.figures import payload, theme
+from app.lessons import catalog
+from app.lessons.link import guide_params, read
+from app.shell import site, stage
+from app.shell.text import notice
+from app.shell.waiting import Trainer
+from engine.errors import LearnscopeError
+from engine.jobs.cache import ResultCache, default_folder
+from engine.jobs.queue import JobQueue
+from engine.jobs.request import Request
+from engine.jobs.worker import ProcessWorker
+
+log = logging.getLogger(__name__)
+
+
+def serve(host: str, port: int, *, browser: bool, device: str, workers: int) -> None:
+    _check_free(host, port)
+    trainer = Trainer(
+        JobQueue([ProcessWorker() for _ in range(workers)], ResultCache(default_folder())), device
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: st.App) -> AsyncIterator[None]:
+        Thread(target=_warm_up, args=(trainer,), daemon=True).start()
+        yield
+        trainer.queue.close()
+
+    def script() -> None:
+        site.show(trainer)
+
+    routes = [Route(f"/{stage.PLOTLY_ROUTE}", _plotly_js)]
+    app = st.App(script, lifespan=lifespan, routes=routes, on_script_error=_apologise)
+    app.run(config=_config(host, port, browser))
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+        raise LearnscopeError(
+            f"Cannot listen on {host}, port {port}: {reason}. Try another --port or --host."
+        ) from None
+
+
+def _config(host: str, port: int, browser: bool) -> dict[str, Any]:
+    colours = {
+        "primaryColor": theme.CHOSEN,
+        "backgroundColor": theme.PAPER,
+        "secondaryBackgroundColor": theme.WASH,
+        "textColor": theme.INK,
+    }
+    return {
+        "server.address": host,
+        "server.port": port,
+        "server.headless": not browser,
+        "server.showEmailPrompt": False,
+        "server.fileWatcherType": "none",
+        "server.maxUploadSize": 50,
+        # Without an address to print, Streamlit asks an outside service for this machine's.
+        "browser.serverAddress": "localhost" if host in ("0.0.0.0", "::") else host,
+        "browser.gatherUsageStats": False,
+        "client.toolbarMode": "viewer",
+        "client.showErrorDetails": "none",
+        "client.showErrorLinks": False,
+        **{f"theme.light.{name}": colour for name, colour in colours.items()},
+        **{f"theme.dark.{name}": theme.DARK[colour] for name, colour in colours.items()},
+    }
+
+
+async def _plotly_js(_: WebRequest) -> FileResponse:
+    kept = {"Cache-Control": "public, max-age=31536000, immutable"}  # the address holds the version
+    return FileResponse(payload.PLOTLY_JS, media_type="text/javascript", headers=kept)
+
+
+def _apologise(error: Exception) -> bool:
+    notice("This view failed through a fault in Learnscope. The server's log has the details.", "error")
+    return True
+
+
+def _warm_up(trainer: Trainer) -> None:
+    """Load the lessons, and queue their opening views, then their other views and guided experiments."""
+    later = []
+    for name in catalog.PAGES:
+        try:
+            lesson = catalog.load(name)
+        except Exception:
+            log.exception("The %s page could not be loaded", name)
+            continue
+        links = [*({"view": view.name} for view in lesson.views), *map(guide_params, lesson.guides)]
+        opening, *others = (
+            [Request(settings, trainer.device) for settings in read(lesson, link).runs().values()]
+            for link in links
+        )
+        trainer.queue.prefetch(opening)
+        later += others
+    gc.freeze()  # Streamlit collects garbage after each rerun, and need not look through torch every time
+    for requests in later:
+        trainer.queue.prefetch(requests)

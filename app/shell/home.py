@@ -1,0 +1,36 @@
+"""The home page: a gallery with a picture and a question for each lesson."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+from streamlit.navigation.page import Page
+
+import assets
+from app.lessons import catalog
+
+THUMBNAILS = assets.FOLDER / "thumbnails"
+CARD_WIDTH = 268
+
+
+def show(targets: Mapping[str, Page]) -> None:
+    st.html(
+        '<header class="ls-heading ls-home"><h1>Learnscope</h1>'
+        "<p>Look inside a model as it learns. Change a setting, and it trains again in about a second.</p></header>"
+    )
+    with st.container(horizontal=True, gap="medium", key="gallery"):
+        for group in dict.fromkeys(page.group for page in catalog.PAGES.values()):
+            pages = [page for page in catalog.PAGES.values() if page.group == group]
+            with st.container(width="content", gap="xsmall"):
+                st.html(f'<h2 class="ls-group">{group}</h2>')
+                with st.container(horizontal=True, width="content"):
+                    for page in pages:
+                        _card(page, targets[page.name])
+
+
+def _card(page: catalog.Page, target: Page) -> None:
+    with st.container(border=True, width=CARD_WIDTH, height="stretch", gap=None, key=f"card-{page.name}"):
+        thumbnail = THUMBNAILS / f"{page.name}.png"
+        if thumbnail.exists():  # the script that makes them has to serve the app without them
+            st.image(thumbnail, width="stretch", alt="")
+        st.page_link(target, label=f"**{page.title}**")
+        st.text(page.question)

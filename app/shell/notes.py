@@ -1,0 +1,31 @@
+"""What sits under the picture: guided experiments, the maths, the code, the numbers and the sources."""
+
+import inspect
+import textwrap
+
+import pandas as pd
+import streamlit as st
+
+from app.lessons.link import Drawing, Link
+from app.shell import guides
+
+
+def show(link: Link, drawing: Drawing | None) -> None:
+    titles = ["Guided experiments", "The maths", "The code", "The numbers", "Sources"]
+    try_it, maths, code, numbers, sources = st.tabs(titles, key="notes", on_change="rerun")
+    with try_it:
+        guides.cards(link)
+    if maths.open and drawing:
+        maths.markdown(link.view.maths(drawing.scene))
+    if code.open:
+        for piece in link.view.code:
+            code.caption(f"`{piece.__module__.replace('.', '/')}.py` · `{piece.__qualname__}`")
+            code.code(textwrap.dedent(inspect.getsource(piece)), wrap_lines=True)
+    if numbers.open and drawing:
+        for panel in drawing.panels:
+            if panel.table:
+                numbers.text(panel.title)
+                numbers.dataframe(pd.DataFrame(panel.table), hide_index=True)
+    if sources.open:
+        sources.markdown("\n".join(f"- {source}" for source in link.lesson.sources))
+        sources.markdown(f"**Simplified here.** {link.lesson.simplified}")

@@ -1,0 +1,23 @@
+"""Shows text that a viewer may have written, without letting Markdown act on it."""
+
+import html
+import re
+from typing import Literal
+
+import streamlit as st
+
+
+def marked_up(text: str) -> str:
+    """HTML for plain text with **bold**."""
+    return re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", html.escape(text))
+
+
+def notice(text: str, kind: Literal["warning", "error"] = "warning") -> None:
+    st.html(f'<div class="ls-notice ls-{kind}" role="alert">{html.escape(text)}</div>')
+
+
+def is_inert(label: str) -> bool:
+    """Whether Markdown would leave this label as it is."""
+    return bool(re.fullmatch(r"[^\W_]([^\W_]|[ ,()%×°'-]|\.(?=\d))*", label)) and not re.match(
+        r"\d+\) ", label
+    )

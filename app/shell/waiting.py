@@ -1,0 +1,63 @@
+"""Asks the queue for a page's runs, and shows their progress."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from uuid import uuid4
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from app.shell.text import notice
+from engine.jobs.queue import Job, JobQueue
+from engine.jobs.request import Request
+from engine.settings import Settings
+
+ASK_FIRST_SECONDS = 10  # a run estimated to take longer waits for a click
+MOST_SECONDS = 120  # and one longer than this is left to the command line
+POLL_SECONDS = 0.08
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """The server's queue, as one viewer uses it."""
+
+    queue: JobQueue
+    device: str
+
+    def jobs(self, runs: Mapping[str, Settings]) -> dict[str, Job]:
+        viewer = st.session_state.setdefault("viewer", uuid4().hex)
+        jobs = self.queue.want(viewer, [Request(settings, self.device) for settings in runs.values()])
+        return dict(zip(runs, jobs, strict=True))
+
+    def may_start(self, runs: Mapping[str, Settings]) -> bool:
+        """False, with a message or a button on the page, if a run is too long to start unasked."""
+        requests = [Request(settings, self.device) for settings in runs.values()]
+        long = [r for r in requests if r.settings.cost() > ASK_FIRST_SECONDS and not self.queue.has(r)]
+        if not long or st.session_state.get("agreed") == requests:
+            return True
+        seconds = max(request.settings.cost() for request in long)
+        if seconds > MOST_SECONDS:
+            notice(
+                f"These settings would take about {seconds:.0f} s to train, and the app's limit is "
+                f"{MOST_SECONDS} s. Choose smaller ones, or use the command line, which has no limit.",
+                "error",
+            )
+        else:
+            notice(f"These settings take about {seconds:.0f} s to train.")
+            st.button("Train", type="primary", on_click=st.session_state.update, args=({"agreed": requests},))
+        return False
+
+    def wait_for_next(self, runs: Mapping[str, Settings], had: int, bar: DeltaGenerator) -> dict[str, Job]:
+        """Returns once more than `had` of the runs have ended. A new rerun interrupts it at the bar."""
+        while True:
+            jobs = self.jobs(runs)
+            unfinished = [job for job in jobs.values() if not job.done]
+            if not unfinished or len(jobs) - len(unfinished) > had:
+                bar.empty()
+                return jobs
+            leader = max(unfinished, key=lambda job: job.running)
+            if leader.ended.wait(POLL_SECONDS):
+                continue
+            fraction = sum(1 if job.done else job.fraction for job in jobs.values()) / len(jobs)
+            count = f"{len(jobs) - len(unfinished)} of {len(jobs)} runs done. " if len(jobs) > 1 else ""
+            bar.progress(min(fraction, 1.0), f"{count}{leader.doing}…")

@@ -1,0 +1,25 @@
+"""Naive training: carry on with the new task, and do nothing to keep the old ones."""
+
+from collections.abc import Iterable
+
+from torch import Tensor
+from torch.nn import functional as F
+
+from engine.continual.loop import Batch, Method
+from engine.continual.networks import Classifier
+from engine.continual.tasks import TaskData, only
+
+
+class Naive(Method):
+    def __init__(self, network: Classifier) -> None:
+        self.network = network
+
+    def parameters(self, task: TaskData) -> Iterable[Tensor]:
+        return self.network.parameters()
+
+    def loss(self, task: TaskData, batch: Batch) -> Tensor:
+        """Old classes compete in the softmax but are never the answer, so they are only pushed down."""
+        return F.cross_entropy(only(self.network(batch.x), task.seen), batch.y)
+
+    def logits(self, x: Tensor, task: TaskData) -> Tensor:
+        return self.network(x)

@@ -1,0 +1,44 @@
+"""How well a continual learner does, on held-out data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from engine.continual.loop import Method, Moment
+from engine.continual.tasks import TaskData, only
+from engine.devices import to_numpy
+
+
+@torch.no_grad()
+def accuracy_by_task(method: Method, tasks: Sequence[TaskData], now: int, *, task_given: bool) -> np.ndarray:
+    """Test accuracy on each task up to `now`, and NaN for the tasks still to come.
+
+    With the task label the choice is among that task's classes; without, among all classes seen.
+    """
+    accuracy = np.full(len(tasks), np.nan)
+    for task in tasks[: now + 1]:
+        logits = only(method.logits(task.x_test, task), task.own if task_given else tasks[now].seen)
+        accuracy[task.index] = to_numpy(logits.argmax(dim=1) == task.y_test).mean()
+    return accuracy
+
+
+def after_each_task(moments: Sequence[Moment], recorded: np.ndarray) -> np.ndarray:
+    """The rows of a recording that were taken at the end of a task."""
+    return recorded[[moment.done == 1 for moment in moments]]
+
+
+def forgetting(grid: np.ndarray) -> float:
+    """A task's best earlier accuracy minus its last, averaged. `grid[i, j]` is task j after task i."""
+    return float(np.mean([grid[j:-1, j].max() - grid[-1, j] for j in range(len(grid) - 1)]))
+
+
+def confusion(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+    """Counts, with the truth down and the prediction across."""
+    return np.bincount(labels * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def row_shares(counts: np.ndarray) -> np.ndarray:
+    """Each row as shares of its total; NaN for an empty row."""
+    totals = counts.sum(axis=1, keepdims=True)
+    return counts / np.where(totals, totals, np.nan)

@@ -1,0 +1,43 @@
+"""A stream's tasks as tensors, moved to the device once a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor
+
+from engine.data.streams import Stream
+from engine.devices import to_tensor
+
+RULED_OUT = -1e9  # not minus infinity, which would make an entropy NaN
+
+
+@dataclass(frozen=True)
+class TaskData:
+    index: int
+    x: Tensor  # (n, pixels)
+    y: Tensor  # (n,) output rows
+    x_test: Tensor
+    y_test: Tensor
+    own: Tensor  # (classes,) true for this task's classes
+    old: Tensor  # (classes,) true for the classes of earlier tasks
+
+    @property
+    def seen(self) -> Tensor:
+        return self.own | self.old
+
+
+def on_device(stream: Stream, device: str) -> list[TaskData]:
+    scale = stream.scaling
+    old = np.zeros(len(stream.class_names), bool)
+    tasks = []
+    for index, task in enumerate(stream.tasks):
+        own = np.isin(np.arange(len(old)), task.classes)
+        arrays = (scale(task.train.images), task.train.labels, scale(task.test.images), task.test.labels)
+        tasks.append(TaskData(index, *(to_tensor(array, device) for array in (*arrays, own, old))))
+        old = old | own
+    return tasks
+
+
+def only(logits: Tensor, classes: Tensor) -> Tensor:
+    """The logits with every class outside `classes` given zero probability."""
+    return logits.masked_fill(~classes, RULED_OUT)

@@ -1,0 +1,161 @@
+"""One queue for all viewers: equal requests share a job, and a job that nobody wants is stopped."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from threading import Condition, Event, Thread
+from time import monotonic
+
+from cachetools import TTLCache
+
+from engine.errors import LearnscopeError
+from engine.experiment import Run
+from engine.jobs.cache import ResultCache
+from engine.jobs.request import Request
+from engine.jobs.worker import Cancelled, Worker, WorkerLost
+
+LONG_SECONDS = 3.0  # a job estimated to take longer stays out of the express lane
+LEASE_SECONDS = 3.0  # a viewer who has not asked for this long has left
+GRACE_SECONDS = 0.1  # time for an idle worker to take a job before a busy one makes way
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Job:
+    request: Request
+    run: Run | None = None
+    error: str = ""
+    fraction: float = 0.0
+    doing: str = "Waiting for a worker"
+    background: bool = False
+    running: bool = False
+    retried: bool = False
+    arrived: float = field(default_factory=monotonic)
+    ended: Event = field(default_factory=Event)
+
+    @property
+    def done(self) -> bool:
+        return self.run is not None or bool(self.error)
+
+    def report(self, fraction: float, doing: str) -> None:
+        self.fraction, self.doing = fraction, doing
+
+
+class JobQueue:
+    def __init__(self, workers: Sequence[Worker], cache: ResultCache, lease: float = LEASE_SECONDS) -> None:
+        self._workers = workers
+        self._cache = cache
+        self._changed = Condition()
+        self._jobs: dict[str, Job] = {}  # waiting or running, by key
+        self._wants = TTLCache(10_000, lease)  # viewer -> keys
+        self._failed = TTLCache(1000, 60)  # so that a page's next redraw does not train the failure again
+        self._closed = False
+        for index, worker in enumerate(workers):
+            express = index == 0 and len(workers) > 1
+            Thread(target=self._serve, args=(worker, express), daemon=True).start()
+
+    def want(self, viewer: str, requests: Sequence[Request]) -> list[Job]:
+        """The jobs for these requests, which replace the viewer's earlier ones. Ask again to keep them."""
+        with self._changed:
+            jobs = [self._job_for(request) for request in requests]
+            self._wants[viewer] = [job.request.key for job in jobs]
+            self._changed.notify_all()
+        return jobs
+
+    def has(self, request: Request) -> bool:
+        """Whether asking for this would start no new work."""
+        with self._changed:
+            return request.key in self._jobs or self._cache.get(request) is not None
+
+    def prefetch(self, requests: Iterable[Request]) -> None:
+        """Compute these whenever no viewer is waiting."""
+        for request in requests:
+            with self._changed:
+                self._job_for(request).background = True
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        for worker in self._workers:
+            worker.close()
+
+    def _job_for(self, request: Request) -> Job:
+        if known := self._jobs.get(request.key) or self._failed.get(request.key):
+            return known
+        job = Job(request, run=self._cache.get(request))
+        if not job.done:
+            self._jobs[request.key] = job
+        return job
+
+    def _turns(self) -> dict[str, int]:
+        """For each wanted job, how many of its viewer's jobs come first: viewers take turns by this."""
+        turns: dict[str, int] = {}
+        for viewer in list(self._wants):
+            unfinished = (key for key in self._wants.get(viewer, ()) if key in self._jobs)
+            for turn, key in enumerate(unfinished):
+                turns[key] = min(turn, turns.get(key, turn))
+        return turns
+
+    def _next(self, express: bool) -> Job | None:
+        turns = self._turns()
+        self._jobs = {
+            key: job for key, job in self._jobs.items() if job.running or job.background or key in turns
+        }
+        waiting = [job for job in self._jobs.values() if not job.running]
+        if express:
+            waiting = [
+                j for j in waiting if j.request.key in turns and j.request.settings.cost() <= LONG_SECONDS
+            ]
+        return min(waiting, key=lambda j: (turns.get(j.request.key, float("inf")), j.arrived), default=None)
+
+    def _worth_running(self, job: Job) -> bool:
+        with self._changed:
+            turns = self._turns()
+            if job.request.key in turns:
+                return True
+            others = (self._jobs[key] for key in turns)
+            someone_waits = any(not o.running and monotonic() - o.arrived > GRACE_SECONDS for o in others)
+            return job.background and not someone_waits
+
+    def _serve(self, worker: Worker, express: bool) -> None:
+        while True:
+            with self._changed:
+                while not self._closed and (job := self._next(express)) is None:
+                    self._changed.wait()
+                if self._closed or job is None:
+                    return
+                job.running = True
+            run, error = self._attempt(worker, job)
+            with self._changed:
+                job.run, job.error, job.running = run, error, False
+                if job.done:
+                    del self._jobs[job.request.key]
+                    job.ended.set()
+                if error:
+                    self._failed[job.request.key] = job
+                self._changed.notify_all()
+
+    def _attempt(self, worker: Worker, job: Job) -> tuple[Run | None, str]:
+        """The run or the error; with neither, the job goes back to waiting."""
+        job.report(0.0, "Starting")
+        try:
+            run = worker.run(job.request, job.report, lambda: self._worth_running(job))
+            self._cache.put(job.request, run)
+            return run, ""
+        except Cancelled:
+            pass
+        except WorkerLost:
+            if job.retried:
+                return None, "The worker stopped twice on this run. It may need more memory than there is."
+            job.retried = True
+        except LearnscopeError as error:
+            return None, str(error)
+        except Exception:
+            if not self._closed:
+                log.exception("%s failed", job.request.settings.experiment)
+            return None, "This run failed through a fault in Learnscope. The server's log has the details."
+        job.report(0.0, "Waiting for a worker")
+        return None, ""

@@ -1,0 +1,179 @@
+"""What every page owes its viewer, checked without a browser."""
+
+import inspect
+import json
+import random
+import re
+
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+
+from app.figures import theme
+from app.figures.payload import payload
+from app.lessons import catalog
+from app.lessons.link import RESERVED
+from app.lessons.scene import Scene, grid_cells, grid_text
+from app.shell.controls import setting_control
+from engine.errors import BadSetting, LearnscopeError
+from tests.support import SEEDS, drawn, link_to, results_for
+
+
+def words(panel):
+    return [panel.title, panel.caption, *(step.caption for step in panel.steps)]
+
+
+def font_sizes(value, inside_font=False):
+    if isinstance(value, dict):
+        if inside_font and isinstance(value.get("size"), int | float):
+            yield value["size"]
+        for key, item in value.items():
+            yield from font_sizes(item, key.endswith("font"))
+    elif isinstance(value, list):
+        for item in value:
+            yield from font_sizes(item)
+
+
+def assert_presentable(link, drawing):
+    assert drawing.panels
+    assert not drawing.notices
+    assert len({len(panel.steps) for panel in drawing.panels if panel.steps}) <= 1, (
+        "one player drives them all"
+    )
+    for panel in drawing.panels:
+        pd.DataFrame(panel.table)  # columns of equal length
+        assert not panel.click or panel.click in drawing.scene.controls
+    text = " ".join([link.view.maths(drawing.scene), *(w for panel in drawing.panels for w in words(panel))])
+    assert not re.search(r"\bnan\b|\binf\b|np\.float|\bNone\b(?! of)", text), text
+    return json.loads(payload(drawing.panels))
+
+
+def other_values(control):
+    if control.kind == "toggle":
+        return [not control.value]
+    if control.kind == "text":
+        return [f"{control.value} again"]
+    if control.kind == "grid":
+        return [grid_text(-grid_cells(control.value))]
+    options = [option for option in control.options if option != control.value]
+    return list(dict.fromkeys(options[:1] + options[len(options) // 2 :][:1] + options[-1:]))
+
+
+def test_a_page_declares_what_the_shell_needs(page):
+    lesson = catalog.load(page)
+    assert lesson.settings.experiment == page
+    assert set(lesson.main_settings) <= set(lesson.settings.defaults())
+    assert len(lesson.main_settings) <= 5
+    assert not set(lesson.settings.defaults()) & set(RESERVED)
+    assert len(lesson.guides) >= 3
+    assert any(guide.shows_failure for guide in lesson.guides)
+    assert lesson.sources and lesson.simplified
+
+
+def test_a_view_opens_on_valid_captioned_figures(page, view):
+    link, drawing = link_to(page, view=view), drawn(page, view=view)
+    sent = assert_presentable(link, drawing)
+    assert min(font_sizes(sent)) >= theme.FONT_SIZE
+    assert any(panel.table for panel in drawing.panels)
+    assert any(any(words(panel)[1:]) for panel in drawing.panels)
+    assert not set(drawing.scene.controls) & {*link.settings.defaults(), *RESERVED}
+    for panel in drawing.panels:
+        for step in [*panel.steps[:1], *panel.steps[-1:]]:
+            go.Figure(list(step.traces), dict(step.layout))  # raises on what Plotly would silently ignore
+    assert link.view.code
+    for piece in link.view.code:
+        assert piece.__module__.startswith("engine.")
+        assert inspect.getsource(piece)
+
+
+def test_every_view_control_changes_the_picture_and_is_kept_in_the_link(page, view):
+    opening = drawn(page, view=view)
+    for name, control in opening.scene.controls.items():
+        pictures = set()
+        for value in other_values(control):
+            link, drawing = link_to(page, view=view, **{name: value}), drawn(page, view=view, **{name: value})
+            assert_presentable(link, drawing)
+            assert link.runs() == link_to(page, view=view).runs(), f"{name} retrains"
+            assert payload(drawn(page, **link.params(drawing)).panels) == payload(drawing.panels)
+            pictures.add(payload(drawing.panels))
+        assert pictures - {payload(opening.panels)}, f"{name} changes nothing"
+
+
+def test_junk_for_a_view_control_is_named_and_replaced_by_the_default(page, view):
+    opening = drawn(page, view=view)
+    names = [*opening.scene.controls, "step"]
+    drawing = drawn(page, view=view, **dict.fromkeys(names, "?" * 5000))
+    assert payload(drawing.panels, drawing.step) == payload(opening.panels)
+    assert all(any(name in notice for notice in drawing.notices) for name in names)
+
+
+def test_a_view_of_many_runs_draws_whichever_arrives_first(page, view):
+    link = link_to(page, view=view)
+    for label, result in results_for(link).items():
+        assert_presentable(link, link.draw({label: result}))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_guided_experiment_comes_out_as_it_says(page, guide, seed):
+    link = link_to(page, guide=guide, seed=seed)
+    assert link.guide is not None and not link.notices
+    results = results_for(link)
+    assert_presentable(link, link.draw(results))
+    outcome = link.guide.outcome(Scene(link.settings, results, link.rest))
+    assert outcome.as_expected, outcome.happened
+
+
+def quickest(settings):
+    """The same page with the least training, so that many variations stay affordable."""
+    small = {"train_per_class": 20, "epochs": 1, "trees": 5}
+    return settings.but(**{name: value for name, value in small.items() if name in settings.defaults()})
+
+
+def variations(settings, mixtures):
+    """Each setting at each end and each choice, then random mixtures of those."""
+    values = {}
+    for name in settings.defaults():
+        about, control = settings.about(name), setting_control(settings, name)
+        if about.or_file and not about.choices:
+            continue
+        stops = list(control.options)
+        values[name] = {
+            "choice": stops,
+            "slider": [type(control.value)(end) for end in (about.low, *stops[-1:])] if stops else [],
+            "toggle": [not control.value],
+            "text": ["", "<b>$x$ **你好** 🙂 <b>"],
+        }[control.kind]
+    yield from ({name: value} for name, options in values.items() for value in options)
+    chooser = random.Random(0)
+    for _ in range(mixtures):
+        yield {
+            name: chooser.choice(options)
+            for name, options in values.items()
+            if options and chooser.random() < 0.4
+        }
+
+
+@pytest.mark.slow
+def test_odd_settings_give_a_picture_or_a_message(page):
+    lesson = catalog.load(page)
+    base, pictures = quickest(lesson.settings()), 0
+    for changes in variations(base, mixtures=8):
+        try:
+            settings = base.but(**changes)
+        except BadSetting:
+            continue
+        for view in lesson.views:
+            link = link_to(page, view=view.name, **settings.model_dump())
+            if sum(run.cost() for run in link.runs().values()) > 3:
+                continue
+            try:
+                results = results_for(link)
+            except LearnscopeError:
+                continue
+            try:
+                assert_presentable(link, link.draw(results))
+            except Exception as error:
+                error.add_note(f"view {view.name} with {changes}")
+                raise
+            pictures += 1
+    assert pictures > 2 * len(lesson.views)

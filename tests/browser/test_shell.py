@@ -1,0 +1,138 @@
+"""The shared frame, driven on the classifier-bias page."""
+
+from playwright.sync_api import expect
+
+from app.cli import main
+from app.figures import theme
+from app.lessons import catalog
+from tests.support import trained
+
+PAGE = "classifier-bias"
+
+
+def test_the_home_page_has_a_picture_and_a_question_for_each_page(viewer):
+    viewer.open("")
+    for name, entry in catalog.PAGES.items():
+        card = viewer.tab.locator(f".st-key-card-{name}")
+        expect(card).to_contain_text(entry.question)
+        expect(card.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    viewer.tab.locator(f".st-key-card-{PAGE}").click()
+    expect(viewer.tab.locator(".ls-plot").first).to_be_visible()
+    assert viewer.tab.url == f"{viewer.address}/{PAGE}"
+
+
+def test_the_page_shows_the_numbers_that_python_gets(viewer):
+    viewer.open(f"{PAGE}?method=replay&seed=4&lr=0.042")
+    metrics = trained(PAGE, method="replay", seed=4, lr=0.042).metrics
+    expect(viewer.tab.locator(".ls-caption").first).to_contain_text(f"accuracy is {metrics['accuracy']:.0%}")
+    expect(viewer.tab.get_by_text("Computed on the CPU")).to_be_visible()
+
+
+def test_training_shows_a_progress_bar(viewer):
+    viewer.tab.goto(f"{viewer.address}/{PAGE}?epochs=20&seed=77")
+    expect(viewer.tab.locator(".stProgress")).to_contain_text("Learning task")
+    viewer.settle()
+    assert "Weight norm" in viewer.picture()
+
+
+def test_scrubbing_needs_no_server_and_the_link_keeps_the_step(new_viewer):
+    viewer, other, sent = new_viewer(), new_viewer(), []
+    viewer.tab.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    viewer.open(f"{PAGE}?view=predictions")
+    assert sent
+    sent.clear()
+    with viewer.sees_change():
+        viewer.tab.get_by_role("slider", name="Step").fill("13")
+    assert sent == []
+    expect(viewer.tab.locator(".ls-player output")).to_have_text("Task 2, end")
+
+    with viewer.sees_change():
+        viewer.control("task_known").get_by_text("Task label known").click()
+    assert viewer.params() == {"view": "predictions", "step": "13", "task_known": "true"}
+    other.open(viewer.tab.url.removeprefix(f"{viewer.address}/"))
+    assert other.picture() == viewer.picture()
+
+
+def test_play_runs_through_training_on_still_axes(viewer):
+    viewer.open(PAGE)
+    axis_range = "document.querySelector('.ls-plot')._fullLayout.yaxis.range"
+    before = viewer.tab.evaluate(axis_range)
+    viewer.tab.get_by_role("button", name="Play").click()
+    expect(viewer.tab.locator(".ls-player output")).to_contain_text("Task 2")
+    viewer.tab.get_by_role("button", name="Pause").click()
+    assert viewer.tab.evaluate(axis_range) == before
+
+
+def test_back_and_reset_restore_the_picture_and_the_controls(viewer):
+    viewer.open(PAGE)
+    opening = viewer.picture()
+    for undo in (viewer.tab.go_back, viewer.tab.get_by_role("button", name="Reset").click):
+        with viewer.sees_change():
+            viewer.slide("tasks")
+        assert viewer.params() == {"tasks": "4"}
+        with viewer.sees_change():
+            undo()
+        assert (viewer.picture(), viewer.params()) == (opening, {})
+        expect(viewer.control("tasks")).to_contain_text("5")
+
+
+def test_bad_values_in_a_link_are_named_and_the_good_ones_kept(viewer):
+    viewer.open(f"{PAGE}?tasks=2&lr=fast&epocs=3&method=![x](/x.png)<b>")
+    notices = " ".join(viewer.notices())
+    assert "lr: must be a number" in notices
+    assert "'epocs' is not a setting of this view. Did you mean epochs?" in notices
+    assert "![x](/x.png)<b>" in notices
+    expect(viewer.tab.locator(".ls-player output")).to_have_text("Task 2, end")
+
+
+def test_a_diverging_rate_gets_a_message_and_no_picture(viewer):
+    viewer.open(f"{PAGE}?lr=3")
+    assert "Try a lower learning rate" in viewer.notices()[0]
+    assert viewer.picture() == ""
+
+
+def test_a_long_run_waits_for_a_click_and_a_huge_one_is_refused(viewer):
+    viewer.open(f"{PAGE}?epochs=100")
+    viewer.tab.get_by_role("button", name="Train", exact=True).click()
+    expect(viewer.tab.locator(".stProgress")).to_be_visible()
+    viewer.open(f"{PAGE}?epochs=200&hidden=2000")
+    assert "the app's limit" in viewer.notices()[0]
+
+
+def test_a_guided_experiment_sets_itself_up_and_judges_the_prediction(viewer):
+    viewer.open(PAGE)
+    viewer.tab.get_by_text("It stays near chance").click()
+    viewer.settle()
+    with viewer.sees_change():
+        viewer.tab.locator(".st-key-guide-task-label button").click()
+    verdict = viewer.tab.locator(".ls-verdict")
+    expect(verdict).to_contain_text("Not as you predicted")
+    expect(verdict).to_be_in_viewport()
+    with viewer.sees_change():
+        viewer.slide("tasks")
+    expect(verdict).to_have_count(0)
+
+
+def test_the_code_and_the_numbers_are_shown(viewer):
+    viewer.open(PAGE)
+    viewer.open_tab("The code")
+    expect(viewer.tab.locator(".stCode").first).to_contain_text("F.cross_entropy(")
+    viewer.open_tab("The numbers")
+    expect(viewer.tab.locator(".stDataFrame")).to_have_count(2)
+
+
+def test_figures_follow_the_dark_theme(new_viewer):
+    viewer = new_viewer(color_scheme="dark")
+    viewer.open(PAGE)
+    paper = viewer.tab.evaluate(
+        "document.querySelector('.ls-plot')._fullLayout.template.layout.paper_bgcolor"
+    )
+    assert paper == theme.DARK[theme.PAPER]
+
+
+def test_the_handout_draws_and_plays_offline(viewer, tmp_path):
+    main(["run", PAGE, "tasks=2", "--out", str(tmp_path)])
+    viewer.tab.goto((tmp_path / f"{PAGE}.html").as_uri())
+    expect(viewer.tab.locator(".ls-plot .bars").first).to_be_visible()
+    viewer.tab.get_by_role("slider", name="Step").first.fill("0")
+    expect(viewer.tab.locator(".ls-caption").first).to_contain_text("The first task")

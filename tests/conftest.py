@@ -1,0 +1,25 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def own_cache_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEARNSCOPE_CACHE", str(tmp_path / "cache"))
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `page`, and perhaps `view` or `guide`, runs for each one that the app has."""
+    from app.lessons import catalog
+
+    if "page" not in metafunc.fixturenames:
+        return
+    pages = metafunc.config.getoption("--page") or list(catalog.PAGES)
+    for part in ("view", "guide"):
+        if part in metafunc.fixturenames:
+            cases = [(page, item.name) for page in pages for item in getattr(catalog.load(page), f"{part}s")]
+            metafunc.parametrize(("page", part), cases)
+            return
+    metafunc.parametrize("page", pages)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--page", action="append", help="run the every-page tests for this page alone")

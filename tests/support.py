@@ -1,0 +1,46 @@
+"""Runs and pages for tests. Equal runs are trained once in a test session."""
+
+from functools import cache
+
+import pytest
+
+from app.lessons import catalog
+from app.lessons.link import read
+from engine import registry
+from engine.execution import execute
+from engine.experiment import Context
+from engine.settings import as_text
+
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
+
+
+@cache
+def result_of(settings):
+    return execute(settings, Context("cpu")).result
+
+
+def trained(experiment, **settings):
+    return result_of(registry.load(experiment).settings.parse(settings))
+
+
+def link_to(page, **params):
+    return read(catalog.load(page), {name: as_text(value) for name, value in params.items()})
+
+
+def results_for(link):
+    return {label: result_of(settings) for label, settings in link.runs().items()}
+
+
+def drawn(page, **params):
+    """What the page shows for a link with these parameters."""
+    link = link_to(page, **params)
+    return link.draw(results_for(link))
+
+
+def captions(drawing):
+    """All the words under the figures, at the opening step."""
+    step = drawing.step
+    return " ".join(
+        (panel.steps[panel.opening if step is None else step].caption if panel.steps else "") or panel.caption
+        for panel in drawing.panels
+    )
