@@ -22,6 +22,16 @@ def go(params: Mapping[str, str]) -> None:
         st.query_params.from_dict(params)
 
 
+def start_afresh(params: Mapping[str, str]) -> None:
+    """Go there, and have the player forget the step it was left at, which only the browser knows."""
+    st.session_state["fresh starts"] = fresh_starts() + 1
+    go(params)
+
+
+def fresh_starts() -> int:
+    return st.session_state.get("fresh starts", 0)
+
+
 def showing(params: Params) -> None:
     """Note the valid part of the address, which the next change starts from."""
     st.session_state["showing"] = params
@@ -30,8 +40,7 @@ def showing(params: Params) -> None:
 def change(name: str, value: str | None, *, keep_step: bool) -> None:
     """Set one parameter, or with None remove it."""
     params = dict(st.session_state.get("showing", {}))
-    params.pop("step", None)
-    if keep_step and "step" in st.query_params:  # the player writes it without telling the server
-        params["step"] = st.query_params["step"]
+    if not keep_step:
+        params.pop("step", None)
     params.pop(name, None)
     go(params if value is None else params | {name: value})

@@ -91,7 +91,9 @@ def _settings(link: Link, row: DeltaGenerator) -> None:
                 sidebar_controls(more)
         if not runs:
             st.caption("This view needs no model: it is worked out as you change it.")
-        st.button("Reset", type="tertiary", icon=":material/restart_alt:", on_click=address.go, args=({},))
+        st.button(
+            "Reset", type="tertiary", icon=":material/restart_alt:", on_click=address.start_afresh, args=({},)
+        )
 
 
 def _messages(link: Link, drawing: Drawing | None, jobs: Mapping[str, Job], ours: bool) -> None:
