@@ -2,7 +2,9 @@
 
 import gc
 import logging
+import signal
 import socket
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from threading import Thread
@@ -45,6 +47,7 @@ def serve(host: str, port: int, *, browser: bool, device: str, workers: int) -> 
 
     routes = [Route(f"/{stage.PLOTLY_ROUTE}", _plotly_js)]
     app = st.App(script, lifespan=lifespan, routes=routes, on_script_error=_apologise)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # an orderly exit frees the workers' semaphores
     app.run(config=_config(host, port, browser))
 
 

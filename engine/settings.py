@@ -25,7 +25,7 @@ class About:
     choices: Mapping[str, str] = field(default_factory=dict)  # stable value -> display label
     or_file: bool = False  # a path is valid too, but never from a link or a widget
 
-    def allowed(self, kind: type) -> str:
+    def allowed(self, kind: object) -> str:
         """The valid values, as words that follow "must be"."""
         if self.choices:
             return f"one of {', '.join(self.choices)}" + (", or a file" if self.or_file else "")
@@ -59,7 +59,7 @@ class Settings(BaseModel):
 
     @classmethod
     def allowed(cls, name: str) -> str:
-        return cls.about(name).allowed(cls.model_fields[name].annotation or str)
+        return cls.about(name).allowed(cls.model_fields[name].annotation)
 
     @classmethod
     def defaults(cls) -> dict[str, Value]:

@@ -35,7 +35,7 @@ def axis(title: str, low: float | None = None, high: float | None = None, **more
 
 def share_axis(title: str, **more: Any) -> Axis:
     """From 0 to 100%, with room for a label past the end of a full bar."""
-    return axis(title, 0, 1.12, **{"tickformat": ".0%", "tickvals": [0, 0.25, 0.5, 0.75, 1], **more})
+    return axis(title, 0, 1.12, tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1]) | more
 
 
 def named_axis(title: str, names: Sequence[str], *, downwards: bool = False, **more: Any) -> Axis:

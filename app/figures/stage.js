@@ -105,13 +105,15 @@ class Player {
     return button;
   }
 
+  // A step that the viewer chose is kept for as long as the recording has the same steps.
   load(labels, opening) {
     this.pause();
+    if (labels.join() !== this.labels?.join()) this.chosen = null;
     this.labels = labels;
     this.root.hidden = labels.length < 2;
     this.slider.max = labels.length - 1;
     this.label.style.minWidth = `${Math.max(0, ...labels.map((label) => label.length)) * 0.48}em`;
-    this.mark(opening);
+    this.mark(this.chosen ?? opening);
   }
 
   mark(step) {
@@ -122,6 +124,7 @@ class Player {
 
   show(step) {
     this.mark(Math.max(0, Math.min(step, this.labels.length - 1)));
+    this.chosen = this.step;
     this.onStep(this.step);
   }
 
@@ -166,7 +169,11 @@ class Stage {
     while (this.views.length < panels.length) this.views.push(new PanelView(this.root, this.onPick));
     this.views.forEach((view, index) => view.set(panels[index], template));
     this.player.load(labels, opening);
-    this.views.forEach((view) => view.draw(opening));
+    this.views.forEach((view) => view.draw(this.player.step));
+  }
+
+  forgetStep() {
+    this.shown = this.player.chosen = null;
   }
 
   remove() {

@@ -61,3 +61,7 @@ class Lesson:
     guides: Sequence[Guide]
     sources: Sequence[str]  # Markdown
     simplified: str  # Markdown: what differs from the papers
+    opens_with: Mapping[str, Value] = field(default_factory=dict)  # where the page departs from the defaults
+
+    def defaults(self) -> dict[str, Value]:
+        return {**self.settings.defaults(), **self.opens_with}

@@ -59,7 +59,7 @@ class Link:
 
     def params(self, drawing: Drawing | None = None) -> Params:
         """The shortest link to what is shown. Until there is a drawing, view controls pass unjudged."""
-        defaults = self.settings.defaults()
+        defaults = self.lesson.defaults()
         params = {name: as_text(value) for name, value in self.settings if value != defaults[name]}
         if self.view is not self.lesson.views[0]:
             params["view"] = self.view.name
@@ -84,7 +84,7 @@ def read(lesson: Lesson, params: Mapping[str, str]) -> Link:
             params = set_up | dict(params)
     view = _named("view", lesson.views, params, notices) or lesson.views[0]
     fields = lesson.settings.model_fields
-    settings = _settings(lesson.settings, {name: v for name, v in params.items() if name in fields}, notices)
+    settings = _settings(lesson, {name: v for name, v in params.items() if name in fields}, notices)
     predictions = {str(index): index for index in range(len(guide.predictions))} if guide else {}
     rest = {
         name: v for name, v in params.items() if name == "step" or not (name in fields or name in RESERVED)
@@ -108,10 +108,10 @@ def _named(name: str, items: Sequence[Named], params: Mapping[str, str], notices
     return by_name.get(params.get(name, ""))
 
 
-def _settings(kind: type[Settings], given: Params, notices: list[str]) -> Settings:
+def _settings(lesson: Lesson, given: Params, notices: list[str]) -> Settings:
     """Drops bad values one by one, keeping the good ones."""
     for name, value in list(given.items()):
-        about = kind.about(name)
+        about = lesson.settings.about(name)
         if about.or_file and value not in about.choices:
             choose = f"must be one of {', '.join(about.choices)}; " if about.choices else ""
             notices.append(
@@ -120,7 +120,7 @@ def _settings(kind: type[Settings], given: Params, notices: list[str]) -> Settin
             del given[name]
     while True:
         try:
-            return kind.parse(given)
+            return lesson.settings.parse({**lesson.opens_with, **given})
         except BadSetting as error:
             # A default can be at odds with another value, which then has to go.
             dropped = error.name if error.name in given else list(given)[-1]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from app.lessons.lesson import Lesson
 from app.lessons.scene import LARGEST_CELL, Control, Kind, grid_cells, grid_text
 from app.shell import address
 from app.shell.text import is_inert
@@ -15,13 +16,13 @@ SIDEBAR_LETTERS = 24  # buttons whose labels total more than this would not fit,
 ROW_LETTERS = 44
 
 
-def setting_control(settings: Settings, name: str) -> Control:
+def setting_control(lesson: Lesson, settings: Settings, name: str) -> Control:
     about, value = settings.about(name), getattr(settings, name)
     options = settings.offers().get(name) or about.choices or {stop: f"{stop:g}" for stop in about.stops}
     kind: Kind = "toggle" if isinstance(value, bool) else "slider"
     if isinstance(value, str):
         kind = "choice" if options else "text"
-    return Control(kind, name, about.title, value, settings.defaults()[name], options, about.help)
+    return Control(kind, name, about.title, value, lesson.defaults()[name], options, about.help)
 
 
 def sidebar_controls(controls: Iterable[Control]) -> None:
@@ -57,7 +58,7 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
         st.text_input(control.title, **shared)
     elif control.kind == "slider":
         labels.setdefault(control.value, as_text(control.value))  # a link may hold a value between stops
-        stops = sorted(map(type(control.value), labels))
+        stops = [type(control.value)(stop) for stop in sorted(labels)]
         if len(stops) > 1:
             st.select_slider(control.title, stops, format_func=labels.__getitem__, **shared)
     else:

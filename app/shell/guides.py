@@ -38,10 +38,8 @@ def _card(guide: Guide, link: Link) -> None:
             params.setdefault("seed", str(link.settings.seed))
         if st.session_state[key] is not None:
             params["prediction"] = str(st.session_state[key])
-        address.go(params)
-        st.session_state["scroll"] = st.session_state["guides run"] = (
-            st.session_state.get("guides run", 0) + 1
-        )
+        address.start_afresh(params)
+        st.session_state["scroll"] = address.fresh_starts()
 
     predictions = range(len(guide.predictions))
     st.radio(f"**{guide.question}**", predictions, None, guide.predictions.__getitem__, key=key)
@@ -62,5 +60,6 @@ def verdict(link: Link, results: Mapping[str, Result]) -> None:
         headline, why = f"{opening}: {usual[0].lower()}{usual[1:]}.", guide.why
     st.html(
         f'<div class="ls-notice ls-verdict" role="status"><p>{html.escape(guide.question)} '
-        f"<strong>{html.escape(headline)}</strong></p><p>{marked_up(outcome.happened)} {marked_up(why)}</p></div>"
+        f"<strong>{html.escape(headline)}</strong></p>"
+        f"<p>{marked_up(outcome.happened)} {marked_up(why)}</p></div>"
     )

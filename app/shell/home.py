@@ -15,7 +15,7 @@ CARD_WIDTH = 268
 def show(targets: Mapping[str, Page]) -> None:
     st.html(
         '<header class="ls-heading ls-home"><h1>Learnscope</h1>'
-        "<p>Look inside a model as it learns. Change a setting, and it trains again in about a second.</p></header>"
+        "<p>Look inside a model as it learns. Change a setting, and it trains again.</p></header>"
     )
     with st.container(horizontal=True, gap="medium", key="gallery"):
         for group in dict.fromkeys(page.group for page in catalog.PAGES.values()):

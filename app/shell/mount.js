@@ -16,7 +16,8 @@ function isDark(target) {
 
 function rememberStep(step) {
   const address = new URL(window.location);
-  address.searchParams.set("step", step);
+  if (step === null) address.searchParams.delete("step");
+  else address.searchParams.set("step", step);
   window.history.replaceState(window.history.state, "", address);
 }
 
@@ -27,7 +28,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   const stage = stages.get(parentElement);
   Promise.all([loadPlotly(data.plotly), document.fonts.ready]).then(() => {
-    if (stage.root.isConnected) stage.show(data.payload, isDark(stage.root) ? data.dark : {});
+    if (!stage.root.isConnected) return;
+    if (stage.freshStarts !== data.freshStarts) stage.forgetStep();
+    stage.freshStarts = data.freshStarts;
+    stage.show(data.payload, isDark(stage.root) ? data.dark : {});
+    rememberStep(stage.player.chosen ?? data.linkedStep);
   });
   return () => {
     stages.delete(parentElement);

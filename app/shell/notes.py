@@ -16,7 +16,8 @@ def show(link: Link, drawing: Drawing | None) -> None:
     with try_it:
         guides.cards(link)
     if maths.open and drawing:
-        maths.markdown(link.view.maths(drawing.scene))
+        # Markdown sets a formula apart only if its dollar signs have lines of their own.
+        maths.markdown(link.view.maths(drawing.scene).replace("$$", "\n$$\n"))
     if code.open:
         for piece in link.view.code:
             code.caption(f"`{piece.__module__.replace('.', '/')}.py` · `{piece.__qualname__}`")

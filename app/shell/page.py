@@ -80,7 +80,7 @@ def _settings(link: Link, row: DeltaGenerator) -> None:
         for name in dict.fromkeys(names)
         if name in used and (settings.about(name).choices or not settings.about(name).or_file)
     ]
-    controls = [setting_control(settings, name) for name in offered]
+    controls = [setting_control(link.lesson, settings, name) for name in offered]
     with row:
         row_controls((control for control in controls if control.kind == "text"), retrains=True)
     controls = [control for control in controls if control.kind != "text"]

@@ -36,5 +36,7 @@ def show(drawing: Drawing) -> None:
         "payload": payload.payload(drawing.panels, drawing.step),
         "dark": theme.DARK,
         "plotly": PLOTLY_ROUTE,
+        "linkedStep": drawing.step,
+        "freshStarts": address.fresh_starts(),
     }
     _component()(key="stage", data=data, on_picked_change=pick)

@@ -25,7 +25,7 @@ def rows_of_each_class(labels: np.ndarray, rows: slice) -> np.ndarray:
 
 def fashion(folder: Path) -> dict[str, np.ndarray]:
     """The first 1,000 training and 200 test images of each class, from the official split."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for part, prefix, per_class in (("train", "train", 1000), ("test", "t10k", 200)):
         images = read_idx(folder / f"{prefix}-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28)
         labels = read_idx(folder / f"{prefix}-labels-idx1-ubyte.gz", 8)
@@ -38,7 +38,7 @@ def mnist(csv: Path) -> dict[str, np.ndarray]:
     """Of each digit's 500 images, the first 400 train and the last 100 test."""
     table = np.loadtxt(csv, delimiter=",").astype(np.uint8)
     images, labels = table[:, :-1].reshape(-1, 28, 28), table[:, -1]
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for part, rows in (("train", slice(400)), ("test", slice(400, None))):
         kept = rows_of_each_class(labels, rows)
         arrays |= {f"{part}_images": images[kept], f"{part}_labels": labels[kept]}

@@ -48,8 +48,8 @@ class JobQueue:
         self._cache = cache
         self._changed = Condition()
         self._jobs: dict[str, Job] = {}  # waiting or running, by key
-        self._wants = TTLCache(10_000, lease)  # viewer -> keys
-        self._failed = TTLCache(1000, 60)  # so that a page's next redraw does not train the failure again
+        self._wants: TTLCache[str, list[str]] = TTLCache(10_000, lease)  # viewer -> keys
+        self._failed: TTLCache[str, Job] = TTLCache(1000, 60)  # so a redraw does not train them again
         self._closed = False
         for index, worker in enumerate(workers):
             express = index == 0 and len(workers) > 1

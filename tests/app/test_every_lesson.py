@@ -129,11 +129,11 @@ def quickest(settings):
     return settings.but(**{name: value for name, value in small.items() if name in settings.defaults()})
 
 
-def variations(settings, mixtures):
+def variations(lesson, settings, mixtures):
     """Each setting at each end and each choice, then random mixtures of those."""
     values = {}
     for name in settings.defaults():
-        about, control = settings.about(name), setting_control(settings, name)
+        about, control = settings.about(name), setting_control(lesson, settings, name)
         if about.or_file and not about.choices:
             continue
         stops = list(control.options)
@@ -156,8 +156,8 @@ def variations(settings, mixtures):
 @pytest.mark.slow
 def test_odd_settings_give_a_picture_or_a_message(page):
     lesson = catalog.load(page)
-    base, pictures = quickest(lesson.settings()), 0
-    for changes in variations(base, mixtures=8):
+    base, pictures = quickest(link_to(page).settings), 0
+    for changes in variations(lesson, base, mixtures=8):
         try:
             settings = base.but(**changes)
         except BadSetting:

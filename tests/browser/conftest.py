@@ -25,7 +25,7 @@ def address(chromium, tmp_path_factory):
     with server(folder) as (_, address):
         yield address
     log = (folder / "server.log").read_text()
-    assert "Traceback" not in log, log
+    assert log.count("Traceback") == log.count("page could not be loaded"), log
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ PATIENCE_MS = 90_000
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
     const plot = panel.querySelector('.ls-plot');
-    return panel.innerText + JSON.stringify(plot.hidden ? null : plot.data, (k, v) => k[0] === '_' ? undefined : v);
+    const data = JSON.stringify(plot.hidden ? null : plot.data, (k, v) => k[0] === '_' ? undefined : v);
+    return panel.innerText + data;
 }).join()"""
 SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('.stProgress')

@@ -35,7 +35,7 @@ def test_a_setting_retrains_and_its_link_shows_the_same_to_someone_else(new_view
     first, second = new_viewer(), new_viewer()
     first.open(f"{page}?view={view}")
     with first.sees_change():
-        first.move(setting_control(lesson.settings(), lesson.main_settings[0]))
+        first.move(setting_control(lesson, link_to(page).settings, lesson.main_settings[0]))
     assert lesson.main_settings[0] in first.params()
     second.open(first.tab.url.removeprefix(f"{first.address}/"))
     assert second.picture() == first.picture()

@@ -52,6 +52,11 @@ def test_scrubbing_needs_no_server_and_the_link_keeps_the_step(new_viewer):
     other.open(viewer.tab.url.removeprefix(f"{viewer.address}/"))
     assert other.picture() == viewer.picture()
 
+    with viewer.sees_change():
+        viewer.tab.get_by_role("button", name="Reset").click()
+    assert viewer.params() == {}
+    expect(viewer.tab.locator(".ls-player output")).to_have_text("Task 5, end")
+
 
 def test_play_runs_through_training_on_still_axes(viewer):
     viewer.open(PAGE)
@@ -92,7 +97,7 @@ def test_a_diverging_rate_gets_a_message_and_no_picture(viewer):
 
 
 def test_a_long_run_waits_for_a_click_and_a_huge_one_is_refused(viewer):
-    viewer.open(f"{PAGE}?epochs=100")
+    viewer.open(f"{PAGE}?epochs=200&hidden=256")
     viewer.tab.get_by_role("button", name="Train", exact=True).click()
     expect(viewer.tab.locator(".stProgress")).to_be_visible()
     viewer.open(f"{PAGE}?epochs=200&hidden=2000")

@@ -49,7 +49,7 @@ GUIDES = (
         expected=1,
         link={"method": "replay", "view": "predictions"},
         outcome=_small_memory,
-        why="Without a memory, an old class is only ever pushed down. A few examples are enough to push back.",
+        why="Without a memory, an old class is only ever pushed down. A few examples push back.",
         also_runs=lambda settings: {"naive": settings.but(method="naive")},
     ),
     Guide(
@@ -68,7 +68,7 @@ GUIDES = (
         expected=1,
         link={"method": "cosine", "memory": 0},
         outcome=_equal_norms,
-        why="Length is one symptom. With no old examples, the features also turn towards the new class vectors.",
+        why="Length is one symptom. With no old examples, the features also turn towards the new classes.",
         shows_failure=True,
     ),
 )

@@ -49,7 +49,8 @@ def draw(scene: BiasScene) -> list[Panel]:
             if winner == label
             else f"{logits[winner] - logits[label]:.1f} above the true class, {names[label]}"
         )
-        caption = f"{'With the task label given, the' if known else 'The'} winner is **{names[winner]}**, {verdict}."
+        opening = "With the task label given, the" if known else "The"
+        caption = f"{opening} winner is **{names[winner]}**, {verdict}."
         return Step(moment_label(snapshot.moment), traces, caption)
 
     recorded = np.array([np.where(s.seen, s.example_logits[image], np.nan) for s in result.snapshots])
@@ -82,12 +83,13 @@ def maths(scene: BiasScene) -> str:
     result, image = scene.result, _image(scene)
     logits, label = result.snapshots[-1].example_logits[image], result.examples.labels[image]
     rival = int(np.where(np.arange(len(logits)) == label, -np.inf, logits).argmax())
+    lead = logits[label] - logits[rival]
     return (
-        "The softmax turns logits into probabilities, and only their differences count. After the last task, "
+        "The softmax turns logits into probabilities, and only differences count. After the last task, "
         f"the true class ({result.class_names[label]}) stands against its strongest rival "
         f"({result.class_names[rival]}) at odds of\n\n"
         r"$$\frac{p_\text{true}}{p_\text{rival}} = e^{\,z_\text{true} - z_\text{rival}}"
-        rf" = e^{{\,{logits[label]:.2f} - ({logits[rival]:.2f})}} = e^{{\,{logits[label] - logits[rival]:.2f}}}$$"
+        rf" = e^{{\,{logits[label]:.2f} - ({logits[rival]:.2f})}} = e^{{\,{lead:.2f}}}$$"
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from app.figures import theme
 from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
-from app.figures.panel import Panel
+from app.figures.panel import Panel, Table
 from app.lessons.classifier_bias.shared import BiasScene, task_label_known
 from app.lessons.lesson import View
 from engine.continual import lucir
@@ -67,7 +67,7 @@ def draw(scene: BiasScene) -> list[Panel]:
             width=0.6,
         )
         methods = named_axis("", NAMES, downwards=True)
-        table = {"method": list(values), title.lower(): list(values.values())}
+        table: Table = {"method": list(values), title.lower(): list(values.values())}
         return Panel(
             title, figure([trace], scale, methods, shapes=shapes, margin={"r": 30}), caption, table, width=4
         )
@@ -92,10 +92,12 @@ def maths(scene: BiasScene) -> str:
     last = scene.result.snapshots[-1]
     old, new = last.old.sum(), last.new.sum()
     return (
-        f"**Replay** trains on {scene.settings.memory} stored examples as well. The other three build on it.\n\n"
+        f"**Replay** trains on {scene.settings.memory} stored examples as well. "
+        "The next three add to it.\n\n"
         r"A **cosine head** scores by angle alone: $z_k = \eta \cos(w_k, f(x))$."
         "\n\n**LUCIR** freezes the old class vectors of a cosine head, and adds two losses. One keeps the "
-        "features pointing where the previous network's $f^*$ did. The other makes an old example's own class "
+        "features pointing where the previous network's $f^*$ did. "
+        "The other makes an old example's own class "
         f"$y$ beat the {lucir.HARDEST} hardest new classes by a margin:\n\n"
         r"$$\lambda\,\bigl(1 - \cos(f(x), f^*(x))\bigr) + \sum_{k\,\text{hardest}}"
         rf"\max\bigl(0,\ {lucir.MARGIN} - \cos(w_y, f(x)) + \cos(w_k, f(x))\bigr)$$"

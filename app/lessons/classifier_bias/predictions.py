@@ -26,7 +26,7 @@ def _confusion(scene: BiasScene, known: bool) -> Panel:
     def step(snapshot: Snapshot) -> Step:
         percent = 100 * scores.row_shares(snapshot.counts(known))
         percent[:, ~snapshot.seen] = np.nan
-        text = [[f"{cell:.0f}" if cell >= 0.5 else "" for cell in row] for row in percent]
+        text = [[f"{cell:.0f}" if cell > 0.5 else "" for cell in row] for row in percent]
         caption = (
             f"{how}, accuracy is **{snapshot.accuracy(known):.0%}**. Right answers lie on the diagonal; "
             "the orange box holds the new classes."
@@ -90,13 +90,18 @@ def _share(scene: BiasScene, known: bool) -> Panel:
 
 def maths(scene: BiasScene) -> str:
     last = scene.result.snapshots[-1]
+
+    def accuracy(known: bool) -> str:
+        right, images = last.counts(known).trace(), last.confusion.sum()
+        return rf"\text{{accuracy}} = \frac{{{right}}}{{{images}}} = {last.accuracy(known):.3f}"
+
     return (
         "Both predictions use the same scores $z_k$. They differ only in which classes may compete.\n\n"
         r"$$\hat y = \arg\max_{k\,\in\,\text{seen so far}} z_k \qquad"
-        rf"\text{{accuracy}} = \frac{{{last.counts().trace()}}}{{{last.counts().sum()}}} = {last.accuracy():.3f}$$"
+        f" {accuracy(False)}$$"
         "\n\nWith the task label given:\n\n"
         r"$$\hat y = \arg\max_{k\,\in\,\text{the image's task}} z_k \qquad"
-        rf"\text{{accuracy}} = \frac{{{last.counts(True).trace()}}}{{{last.counts().sum()}}} = {last.accuracy(True):.3f}$$"
+        f" {accuracy(True)}$$"
         "\n\nThe second is an easier question, so the two do not rank methods against each other. "
         "The gap between them is the error that comes from choosing the wrong task."
     )
