@@ -1,0 +1,68 @@
+"""Byte pair encoding replayed one merge at a time."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, pairwise
+
+from engine.transformer.labels import label_spans, well_formed
+from engine.transformer.tokens import TOKENIZER_FILE, story_tokenizer, vocabulary
+
+Pair = tuple[str, str]
+Word = list[str]  # its pieces, spelt with one symbol for each byte
+
+
+@dataclass(frozen=True)
+class MergeStep:
+    """The text after one rule was applied wherever it fits. The first step is the bare bytes."""
+
+    ids: tuple[int, ...]
+    labels: tuple[str, ...]
+    rank: int | None = None  # 0 for the first rule learnt: the commonest pair in the training text
+    pair: Pair | None = None  # the labels of the two pieces that were joined
+    joined: tuple[int, ...] = ()  # which of this step's tokens are new
+
+
+@cache
+def merge_ranks() -> dict[Pair, int]:
+    rules = json.loads(TOKENIZER_FILE.read_text("utf-8"))["model"]["merges"]
+    return {(left, right): rank for rank, (left, right) in enumerate(rules)}
+
+
+def earliest_rule(words: list[Word]) -> Pair | None:
+    """Of all neighbouring pieces within a word, the pair that was learnt first."""
+    ranks = merge_ranks()
+    pairs = (pair for word in words for pair in pairwise(word) if pair in ranks)
+    return min(pairs, key=lambda pair: ranks[pair], default=None)
+
+
+def merge(word: Word, pair: Pair) -> Word:
+    merged: Word = []
+    for piece in word:
+        if merged and (merged[-1], piece) == pair:
+            merged[-1] += piece
+        else:
+            merged.append(piece)
+    return merged
+
+
+def replay_merges(text: str) -> list[MergeStep]:
+    """Every step from bytes to tokens. Pass `Tokens.text`, so that a long text is cut first."""
+    text, tokenizer = well_formed(text), story_tokenizer()
+    words = [list(word) for word, _ in tokenizer.pre_tokenizer.pre_tokenize_str(text)]
+    steps = [MergeStep(*_tokens(text, words))]
+    while pair := earliest_rule(words):
+        words = [merge(word, pair) for word in words]
+        ids, labels = _tokens(text, words)
+        joined = tuple(at for at, token in enumerate(ids) if token == vocabulary()["".join(pair)])
+        left, right = steps[-1].labels[joined[0] : joined[0] + 2]
+        steps.append(MergeStep(ids, labels, merge_ranks()[pair], (left, right), joined))
+    return steps
+
+
+def _tokens(text: str, words: list[Word]) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    pieces = [piece for word in words for piece in word]
+    character_of_byte = [at for at, character in enumerate(text) for _ in character.encode()]
+    byte_spans = pairwise(accumulate(map(len, pieces), initial=0))
+    spans = [(character_of_byte[start], character_of_byte[end - 1] + 1) for start, end in byte_spans]
+    return tuple(vocabulary()[piece] for piece in pieces), label_spans(text, spans)
