@@ -1,0 +1,62 @@
+"""Questions to ask of finished traces: what each head does, and which rows a changed token reaches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.transformer.trace import Trace
+
+ROUNDING = 1e-4  # texts of unlike length add their float32 numbers in another order
+
+
+def head_habits(trace: Trace) -> dict[str, np.ndarray]:
+    """Each head's mean attention to `previous`, `self`, `first`, `other` earlier tokens and the `future`.
+
+    Each array is (layers, heads). Rows 0 and 1 are left out, since there the first token is also the token
+    itself or the previous one; so a text of under three tokens gives an empty dict.
+    """
+    if len(trace.tokens) < 3:
+        return {}
+    rows = trace.all_heads().probabilities[..., 2:, :]
+    query, key = np.ogrid[2 : len(trace.tokens), : len(trace.tokens)]
+    cells = {
+        "previous": key == query - 1,
+        "self": key == query,
+        "first": key == 0,
+        "other": (key > 0) & (key < query - 1),
+        "future": key > query,
+    }
+    return {habit: (rows * chosen).sum(-1).mean(-1) for habit, chosen in cells.items()}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two traces of one model, over the rows that both have."""
+
+    shared: int  # how many leading tokens are the same
+    probability_change: np.ndarray  # (layers, heads, rows, keys): second minus first; an absent key counts 0
+    output_change: np.ndarray  # (layers, rows): the largest change in a block's output
+
+    @property
+    def moved(self) -> np.ndarray:
+        """For each row, whether any block's output changed by more than rounding."""
+        return self.output_change.max(axis=0) > ROUNDING
+
+    @property
+    def earlier_rows_hold_still(self) -> bool:
+        return not self.moved[: self.shared].any()
+
+
+def compare(first: Trace, second: Trace) -> Comparison:
+    rows, keys = sorted((len(first.tokens), len(second.tokens)))
+    differ = (row for row in range(rows) if first.tokens.ids[row] != second.tokens.ids[row])
+
+    def probabilities(trace: Trace) -> np.ndarray:
+        absent = [(0, 0), (0, 0), (0, 0), (0, keys - len(trace.tokens))]
+        return np.pad(trace.all_heads().probabilities[:, :, :rows], absent)
+
+    return Comparison(
+        shared=next(differ, rows),
+        probability_change=probabilities(second) - probabilities(first),
+        output_change=np.abs(second.stream[:, -1, :rows] - first.stream[:, -1, :rows]).max(-1),
+    )

@@ -1,0 +1,109 @@
+"""Pass a text through the trained story decoder and record every stage."""
+
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import BeforeValidator
+from torch import Tensor
+
+from engine.devices import to_numpy, to_tensor
+from engine.errors import BadSetting
+from engine.experiment import Context, Experiment
+from engine.settings import About, Settings
+from engine.transformer.attention import MASKS
+from engine.transformer.checkpoint import load_decoder
+from engine.transformer.labels import well_formed
+from engine.transformer.stages import Stages, from_vectors
+from engine.transformer.tokens import MAX_TOKENS, Tokens, tokenize, vocabulary_label
+from engine.transformer.trace import Guesses, Trace
+
+# example -> the same sentence with one later token changed
+EXAMPLES = {
+    "Once upon a time there was a little": "Once upon a time she was a little",
+    "The old man opened the door and looked": "The old man opened the window and looked",
+    "Alice did not know what to": "Alice did not know where to",
+    "The king went into the garden and saw a": "The king went into the water and saw a",
+}
+MAX_CHARACTERS = 5000
+TOP_GUESSES = 8
+
+
+class AttentionSettings(Settings):
+    experiment: ClassVar[str] = "attention"
+
+    text: Annotated[
+        str,
+        BeforeValidator(lambda text: well_formed(text) if isinstance(text, str) else text),
+        About("Text", f"What the decoder reads. Anything past {MAX_TOKENS} tokens is cut."),
+    ] = next(iter(EXAMPLES))
+    mask: Annotated[
+        str,
+        About("Mask", "How the future is hidden. The decoder learnt with the causal mask.", choices=MASKS),
+    ] = "causal"
+
+    def check(self) -> None:
+        if len(self.text) > MAX_CHARACTERS:
+            raise BadSetting(
+                "text", f"must be at most {MAX_CHARACTERS:,} characters, not {len(self.text):,}."
+            )
+
+    def unused(self) -> set[str]:
+        return {"seed"}
+
+    def cost(self) -> float:
+        return 0.05
+
+    def private(self) -> bool:
+        return self.text not in (*EXAMPLES, *EXAMPLES.values())
+
+
+@torch.no_grad()
+def run(settings: AttentionSettings, context: Context) -> Trace:
+    context.progress(0.0, "Reading the text")
+    tokens = tokenize(settings.text)
+    model = load_decoder(context.device)
+    ids = to_tensor(np.array(tokens.ids), context.device)
+    logits, records = model(ids, settings.mask)
+
+    queries = to_numpy(torch.stack([record.attended.queries for record in records]))
+    keys = to_numpy(torch.stack([record.attended.keys for record in records]))
+    values = to_numpy(torch.stack([record.attended.values for record in records]))
+    stream = to_numpy(torch.stack([torch.stack(record.stream) for record in records]))
+    guesses = top_guesses(logits, ids)
+    stages = from_vectors(queries, keys, values, settings.mask)
+    context.progress(1.0, "Recorded every stage")
+    return Trace(
+        metrics=metrics(tokens, guesses, stages),
+        tokens=tokens,
+        mask=settings.mask,
+        queries=queries,
+        keys=keys,
+        values=values,
+        stream=stream,
+        hidden=model.shape.hidden,
+        guesses=guesses,
+    )
+
+
+def top_guesses(logits: Tensor, ids: Tensor) -> Guesses:
+    top = logits.softmax(-1).topk(TOP_GUESSES)
+    return Guesses(
+        labels=tuple(tuple(map(vocabulary_label, row)) for row in to_numpy(top.indices).tolist()),
+        probabilities=to_numpy(top.values),
+        losses=to_numpy(torch.nn.functional.cross_entropy(logits[:-1], ids[1:], reduction="none")),
+    )
+
+
+def metrics(tokens: Tokens, guesses: Guesses, stages: Stages) -> dict[str, Any]:
+    return {
+        "tokens": len(tokens),
+        "tokens_cut": tokens.cut,
+        "loss": float(guesses.losses.mean()) if len(tokens) > 1 else None,
+        "future_share": float(stages.future_share.mean()),
+        "row_sum": float(stages.row_sums.mean()),
+        "next_token": guesses.labels[-1][0],
+    }
+
+
+EXPERIMENT = Experiment(AttentionSettings, run)

@@ -1,0 +1,38 @@
+"""Stores a decoder as safetensors, with its shape and its training figures as metadata."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.numpy import load_file, save
+
+import assets
+from engine.devices import to_numpy, to_tensor
+from engine.transformer.decoder import Decoder, DecoderShape
+
+STORY_DECODER = assets.FOLDER / "models" / "stories-decoder.safetensors"
+
+
+def save_decoder(model: Decoder, training: dict[str, float], path: Path) -> None:
+    weights = {name: to_numpy(tensor) for name, tensor in model.state_dict().items()}
+    metadata = {"shape": json.dumps(asdict(model.shape)), "training": json.dumps(training)}
+    path.write_bytes(save(weights, metadata))  # save_file would leave it readable by its owner alone
+
+
+def load_decoder(device: str, path: Path = STORY_DECODER) -> Decoder:
+    with torch.device(device):
+        model = Decoder(DecoderShape(**json.loads(_metadata(path)["shape"])))
+    model.load_state_dict({name: to_tensor(array, device) for name, array in load_file(path).items()})
+    return model.eval()
+
+
+def training_figures(path: Path = STORY_DECODER) -> dict[str, float]:
+    """`held_out_loss` and `train_loss` in nats a token, and the `step` at which they were measured."""
+    return json.loads(_metadata(path)["training"])
+
+
+def _metadata(path: Path) -> dict[str, str]:
+    with safe_open(path, "numpy") as stored:
+        return stored.metadata()
