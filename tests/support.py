@@ -1,5 +1,6 @@
 """Runs and pages for tests. Equal runs are trained once in a test session."""
 
+import time
 from functools import cache
 
 import pytest
@@ -12,6 +13,14 @@ from engine.experiment import Context
 from engine.settings import as_text
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
+
+
+def until(condition, patience=120):
+    """Waits for something that another thread or process does."""
+    deadline = time.monotonic() + patience
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
 
 
 @cache

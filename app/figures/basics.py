@@ -29,7 +29,7 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "%&#123;")
 
 
-def axis(title: str, low: float | None = None, high: float | None = None, **more: Any) -> Axis:
+def axis(title: str, low: float | None = None, high: float | None = None, /, **more: Any) -> Axis:
     return {"title": {"text": literal(title)}, **({} if low is None else {"range": [low, high]}), **more}
 
 

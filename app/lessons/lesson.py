@@ -30,6 +30,7 @@ class View:
     code: Sequence[Callable[..., Any]]  # the engine's functions or classes behind the picture
     runs: Runs = this_run
     hides: Sequence[str] = ()  # settings that `runs` overrides
+    shows: Sequence[str] = ()  # settings that the view reads itself, though no run does
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def _settings(link: Link, row: DeltaGenerator) -> None:
     settings, main = link.settings, link.lesson.main_settings
     runs = link.view.runs(settings).values()
     used = {name for run in runs for name in run.defaults().keys() - run.unused()} - set(link.view.hides)
+    used.update(link.view.shows)
     names = [*main, *(name for name in settings.defaults() if name not in (*main, "seed")), "seed"]
     offered = [
         name

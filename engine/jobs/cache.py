@@ -28,7 +28,7 @@ def default_folder() -> Path:
 class ResultCache:
     def __init__(self, folder: Path, memory_bytes: int = MEMORY_BYTES, disk_bytes: int = DISK_BYTES) -> None:
         self._lock = Lock()
-        self._memory: LRUCache[str, tuple[Run, int]] = LRUCache(
+        self._memory: LRUCache[str, tuple[Run, float]] = LRUCache(
             memory_bytes, getsizeof=lambda entry: entry[1]
         )
         self._folder = folder

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from threading import Condition, Event, Thread
 from time import monotonic
 
@@ -16,6 +17,7 @@ from engine.jobs.worker import Cancelled, Worker, WorkerLost
 
 LONG_SECONDS = 3.0  # a job estimated to take longer stays out of the express lane
 LEASE_SECONDS = 3.0  # a viewer who has not asked for this long has left
+TURN_SECONDS = 2.0  # each further job of one viewer queues as if it had come this much later
 GRACE_SECONDS = 0.1  # time for an idle worker to take a job before a busy one makes way
 
 log = logging.getLogger(__name__)
@@ -91,12 +93,12 @@ class JobQueue:
         return job
 
     def _turns(self) -> dict[str, int]:
-        """For each wanted job, how many of its viewer's jobs come first: viewers take turns by this."""
+        """Each wanted job's place in its viewer's list."""
         turns: dict[str, int] = {}
         for viewer in list(self._wants):
-            unfinished = (key for key in self._wants.get(viewer, ()) if key in self._jobs)
-            for turn, key in enumerate(unfinished):
-                turns[key] = min(turn, turns.get(key, turn))
+            for turn, key in enumerate(self._wants.get(viewer, ())):
+                if key in self._jobs:
+                    turns[key] = min(turn, turns.get(key, turn))
         return turns
 
     def _next(self, express: bool) -> Job | None:
@@ -109,7 +111,11 @@ class JobQueue:
             waiting = [
                 j for j in waiting if j.request.key in turns and j.request.settings.cost() <= LONG_SECONDS
             ]
-        return min(waiting, key=lambda j: (turns.get(j.request.key, float("inf")), j.arrived), default=None)
+        return min(
+            waiting,
+            key=lambda j: (j.arrived + TURN_SECONDS * turns.get(j.request.key, inf), j.arrived),
+            default=None,
+        )
 
     def _worth_running(self, job: Job) -> bool:
         with self._changed:

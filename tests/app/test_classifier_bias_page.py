@@ -1,0 +1,40 @@
+import pytest
+
+from tests.support import captions, drawn, trained
+
+PAGE = "classifier-bias"
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({}, "The new classes' vectors are **{:.2f} times** as long"),
+        (
+            {"method": "replay", "replay": "balanced"},
+            "The old classes have the longer vectors: the new are **{:.2f}",
+        ),
+        ({"method": "weight-aligning"}, "about equally long (ratio **{:.2f}**)"),
+    ],
+)
+def test_the_caption_follows_the_run_when_the_effect_reverses(settings, said):
+    assert said.format(trained(PAGE, **settings).metrics["norm_ratio"]) in captions(drawn(PAGE, **settings))
+
+
+def test_the_bars_are_the_norms_behind_the_metric():
+    old, new = drawn(PAGE).panels[0].steps[-1].traces
+    assert (old["name"], new["x"].tolist()) == ("Old classes", [8, 9])
+    assert new["y"].mean() / old["y"].mean() == pytest.approx(trained(PAGE).metrics["norm_ratio"])
+
+
+def test_numbers_with_the_task_label_say_so():
+    accuracy = trained(PAGE).metrics["accuracy_task_given"]
+    words = captions(drawn(PAGE, view="predictions", task_known=True))
+    assert f"With the task label given, accuracy is **{accuracy:.0%}**" in words
+
+
+def test_stretching_a_vector_wins_images_and_normalising_undoes_it():
+    def won(**controls):
+        return drawn(PAGE, view="geometry", **controls).panels[1].table["as edited"][-1]
+
+    assert won(stretch=4) > won() > won(stretch=0.25)
+    assert won(stretch=4, normalise=True) == won(normalise=True)

@@ -1,0 +1,102 @@
+import csv
+import json
+import socket
+
+import pytest
+
+import engine
+from app.cli import main
+from app.export import _cell
+
+QUICK = ["run", "classifier-bias", "dataset=digits", "epochs=1"]
+
+
+def printed_json(capsys, *arguments):
+    main([*QUICK, "--json", *arguments])
+    return json.loads(capsys.readouterr().out)
+
+
+def test_list_names_every_experiment(capsys):
+    main(["list"])
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(engine.experiments())
+
+
+def test_list_with_a_name_gives_defaults_and_bounds(capsys):
+    main(["list", "classifier-bias"])
+    assert (
+        "epochs=3\n    Passes over each task's data.\n    Takes a whole number from 1 to 200."
+        in capsys.readouterr().out
+    )
+
+
+def test_json_is_one_object_with_the_metrics_that_python_gets(capsys):
+    report = printed_json(capsys, "seed=2", "--device", "cpu")
+    assert list(report) == ["experiment", "settings", "device", "seconds", "metrics"]
+    assert (report["settings"]["seed"], report["device"]) == (2, "cpu")
+    assert report["metrics"] == engine.run("classifier-bias", device="cpu", **report["settings"]).metrics
+
+
+def test_a_second_run_comes_from_the_cache_unless_told_not_to(capsys, monkeypatch):
+    first = printed_json(capsys)
+    monkeypatch.setattr("app.cli.execute", lambda *_: 1 / 0)
+    assert printed_json(capsys) == first
+    with pytest.raises(ZeroDivisionError):
+        printed_json(capsys, "--no-cache")
+
+
+def test_a_setting_with_no_effect_is_pointed_out(capsys):
+    main([*QUICK, "memory=50"])
+    assert "memory has no effect" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["run", "hatt"], "Did you mean hat?"),
+        (["list", "nothing"], "no experiment called 'nothing'"),
+        (["run"], "NAME"),
+        ([*QUICK, "lr=-1"], "lr: must be a number"),
+        ([*QUICK, "lr=1000"], "Try a lower learning rate"),
+        ([*QUICK, "colour=red"], "colour: not a setting"),
+        ([*QUICK, "seed"], "write it as key=value"),
+        ([*QUICK, "epochs=2"], "epochs: is given twice"),
+        ([*QUICK, "--device", "abacus"], "device: this machine offers"),
+        ([*QUICK, "--jason"], "--jason"),
+        ([*QUICK, "--out", __file__], "--out: cannot write"),
+        (["--port", "99999"], "--port: must be a whole number from 1 to 65535"),
+        (["--workers", "0"], "--workers"),
+        (["--device", "abacus"], "device: this machine offers"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(capsys, arguments, said):
+    with pytest.raises(SystemExit) as stop:
+        main(arguments)
+    out, err = capsys.readouterr()
+    assert (stop.value.code, out, err.count("\n")) == (2, "", 1)
+    assert said in err
+
+
+def test_a_port_in_use_is_named(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit):
+        port = taken.getsockname()[1]
+        main(["--port", str(port), "--no-browser"])
+    assert f"port {port}" in capsys.readouterr().err
+
+
+def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
+    main(["run", page, "--json", "--out", str(tmp_path / "new")])
+    metrics = json.loads(capsys.readouterr().out)["metrics"]
+    with (tmp_path / "new" / f"{page}-metrics.csv").open(encoding="utf-8-sig") as file:
+        assert [row["metric"] for row in csv.DictReader(file)] == list(metrics)
+    assert len(list((tmp_path / "new").glob("*.csv"))) > 2
+    assert "<section>" in (tmp_path / "new" / f"{page}.html").read_text(encoding="utf-8")
+
+
+def test_text_in_a_csv_file_cannot_become_a_formula():
+    assert [_cell(value) for value in ("=1+1", "@a", "-x", "-1.5", -1.5)] == [
+        "'=1+1",
+        "'@a",
+        "'-x",
+        "-1.5",
+        -1.5,
+    ]

@@ -1,0 +1,155 @@
+"""The queue's rules, with workers that the test releases by hand."""
+
+from threading import Event
+
+import pytest
+
+from engine.continual.classifier_bias import ClassifierBiasSettings
+from engine.errors import Diverged
+from engine.experiment import Result, Run
+from engine.jobs.cache import ResultCache
+from engine.jobs.queue import JobQueue
+from engine.jobs.request import Request
+from engine.jobs.worker import Cancelled, WorkerLost
+from tests.support import until
+
+LONG = {"epochs": 200}
+
+
+def request(seed, **settings):
+    return Request(ClassifierBiasSettings(seed=seed, **settings))
+
+
+class HeldWorker:
+    """Runs nothing. A job, known by its seed, ends once it is released, with any errors planned for it."""
+
+    def __init__(self):
+        self.started, self.cancelled, self.released, self.errors = [], [], set(), {}
+        self.closed = Event()
+
+    def run(self, request, progress, wanted):
+        seed = request.settings.seed
+        self.started.append(seed)
+        progress(0.5, "Halfway")
+        while seed not in self.released:
+            if self.closed.wait(0.005) or not wanted():
+                self.cancelled.append(seed)
+                raise Cancelled
+        if self.errors.get(seed):
+            raise self.errors[seed].pop()
+        return Run(request.settings, Result({"seed": seed}), "cpu", 0.0)
+
+    def close(self):
+        self.closed.set()
+
+
+@pytest.fixture
+def worker():
+    return HeldWorker()
+
+
+@pytest.fixture
+def make_queue(worker, tmp_path):
+    queues = []
+
+    def make(slots=1, lease=600):
+        queues.append(JobQueue([worker] * slots, ResultCache(tmp_path), lease))
+        return queues[-1]
+
+    yield make
+    for queue in queues:
+        queue.close()
+
+
+def test_thirty_viewers_of_one_link_share_one_job(make_queue, worker):
+    queue = make_queue(slots=2)
+    jobs = [queue.want(f"viewer {n}", [request(1)])[0] for n in range(30)]
+    until(lambda: (jobs[0].fraction, jobs[0].doing) == (0.5, "Halfway"))
+    worker.released.add(1)
+    until(lambda: all(job.run for job in jobs))
+    assert queue.want("latecomer", [request(1)])[0].run.metrics == {"seed": 1}
+    assert worker.started == [1]
+
+
+def test_a_newer_request_replaces_the_viewers_older_one(make_queue, worker):
+    queue = make_queue()
+    queue.want("other", [request(0)])
+    until(lambda: worker.started)
+    for seed in range(1, 11):
+        (job,) = queue.want("dragger", [request(seed)])
+    worker.released.update(range(11))
+    until(lambda: job.done)
+    assert worker.started == [0, 10]
+
+
+def test_a_running_job_stops_only_when_its_last_viewer_moves_on(make_queue, worker):
+    queue = make_queue(slots=2)
+    for viewer in "ab":
+        queue.want(viewer, [request(1)])
+    until(lambda: worker.started)
+    worker.released.add(2)
+    (job,) = queue.want("a", [request(2)])
+    until(lambda: job.done)
+    assert worker.cancelled == []
+    queue.want("b", [])
+    until(lambda: worker.cancelled == [1])
+
+
+def test_the_job_of_a_viewer_who_left_is_stopped(make_queue, worker):
+    queue = make_queue(lease=0.2)
+    until(lambda: queue.want("leaver", [request(1)]) and worker.started)
+    until(lambda: worker.cancelled)
+
+
+def test_a_short_job_is_not_stuck_behind_long_ones(make_queue, worker):
+    queue = make_queue(slots=2)
+    for seed in range(1, 7):
+        queue.want(f"patient {seed}", [request(seed, **LONG)])
+    until(lambda: worker.started)
+    worker.released.add(7)
+    (short,) = queue.want("hurried", [request(7)])
+    until(lambda: short.done)
+    assert worker.started == [1, 7]
+
+
+def test_a_job_that_waits_is_served_before_a_viewers_further_ones(make_queue, worker, monkeypatch):
+    monkeypatch.setattr("engine.jobs.queue.TURN_SECONDS", 1000)
+    queue = make_queue()
+    many = queue.want("many", [request(seed) for seed in (1, 2, 3, 4)])
+    until(lambda: worker.started)
+    queue.want("one", [request(9)])
+    worker.released.update(range(10))
+    until(lambda: all(job.done for job in many))
+    assert worker.started == [1, 9, 2, 3, 4]
+
+
+def test_background_work_makes_way_and_then_resumes(make_queue, worker):
+    queue = make_queue()
+    queue.prefetch([request(1)])
+    until(lambda: worker.started)
+    worker.released.add(2)
+    queue.want("viewer", [request(2)])
+    until(lambda: worker.started == [1, 2, 1])
+
+
+@pytest.mark.parametrize(("deaths", "survives"), [(1, True), (2, False)])
+def test_a_lost_worker_costs_its_job_one_retry(make_queue, worker, deaths, survives):
+    worker.errors[1] = [WorkerLost()] * deaths
+    worker.released.update((1, 2))
+    unlucky, other = make_queue().want("viewer", [request(1), request(2)])
+    until(lambda: unlucky.done and other.done)
+    assert worker.started.count(1) == 2
+    assert (unlucky.run is not None, "stopped twice" in unlucky.error) == (survives, not survives)
+    assert other.run
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"), [(Diverged(3), "lower learning rate"), (KeyError("x"), "a fault")]
+)
+def test_a_failure_becomes_a_message_and_is_not_trained_again(make_queue, worker, error, shown):
+    worker.errors[1] = [error]
+    worker.released.add(1)
+    queue = make_queue()
+    until(lambda: queue.want("viewer", [request(1)])[0].done)
+    assert shown in queue.want("viewer", [request(1)])[0].error
+    assert worker.started == [1]
