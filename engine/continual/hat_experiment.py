@@ -1,0 +1,105 @@
+"""The `hat` experiment: record every task's gates while the tasks arrive."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+import torch
+
+from engine.continual import scores
+from engine.continual.hat import GatedNetwork
+from engine.continual.hat_gates import capacity_used
+from engine.continual.hat_records import AnnealingStep, LayerUpdate, RecordedHat, Trained
+from engine.continual.loop import Moment, train
+from engine.continual.settings import BatchSize, Hidden, StreamSettings
+from engine.continual.tasks import on_device
+from engine.devices import to_numpy
+from engine.experiment import Context, Experiment, Result
+from engine.settings import About
+
+
+class HatSettings(StreamSettings):
+    experiment = "hat"
+
+    sparsity: Annotated[
+        float,
+        About(
+            "Sparsity",
+            "What a task pays for opening units that no earlier task uses.",
+            low=0,
+            high=100,
+            stops=(0, 0.1, 0.25, 0.75, 1.5, 2.5, 5, 10),
+        ),
+    ] = 0.75
+    s_max: Annotated[
+        float,
+        About(
+            "Largest gate scale",
+            "The scale s at the end of each epoch and in testing. The larger it is, the harder the gates.",
+            low=1,
+            high=1000,
+            stops=(1, 2, 5, 10, 25, 100, 400, 800),
+        ),
+    ] = 400.0
+    batch_size: BatchSize = 32
+    hidden: Hidden = 100
+
+    def cost(self) -> float:
+        tested = 0 if self.stream in ("split", "mixed") else self.tasks**2  # each has a whole test set
+        return 1.4 * super().cost() + 3e-4 * self.hidden * tested
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    moment: Moment
+    gates: np.ndarray  # (tasks so far, layers, units), at s_max
+    accuracy: np.ndarray  # (tasks,) with the task label given; NaN for tasks still to come
+
+
+@dataclass(frozen=True)
+class HatResult(Result):
+    snapshots: list[Snapshot]
+    grid: np.ndarray  # (tasks, tasks): accuracy on task j after task i
+    annealing: list[list[AnnealingStep]]  # by task
+    updates: list[list[LayerUpdate]]  # by task, then layer
+    trained: Trained
+
+    @property
+    def task_names(self) -> list[str]:
+        return [task.name for task in self.trained.tasks]
+
+    @property
+    def gates(self) -> np.ndarray:
+        return self.snapshots[-1].gates
+
+
+def run(settings: HatSettings, context: Context) -> HatResult:
+    stream = settings.make_stream()
+    tasks = on_device(stream, context.device)
+    with torch.device(context.device):
+        network = GatedNetwork(stream.pixels, settings.hidden, len(stream.class_names), len(tasks))
+    method = RecordedHat(network, settings.sparsity, settings.s_max)
+
+    def look(moment: Moment) -> Snapshot:
+        gates = np.stack([to_numpy(network.gates(task, settings.s_max)) for task in range(moment.task + 1)])
+        return Snapshot(moment, gates, scores.accuracy_by_task(method, tasks, moment.task, task_given=True))
+
+    snapshots = [look(moment) for moment in train(method, tasks, settings, context)]
+    grid = scores.after_each_task([s.moment for s in snapshots], np.array([s.accuracy for s in snapshots]))
+    parameters = {name: to_numpy(parameter) for name, parameter in network.named_parameters()}
+    tests_only = tuple(replace(task, train=task.train[np.arange(0)]) for task in stream.tasks)
+    return HatResult(
+        metrics={
+            "accuracy_task_given": float(grid[-1].mean()),
+            "forgetting": scores.forgetting(grid),
+            "capacity_used": capacity_used(snapshots[-1].gates),
+        },
+        snapshots=snapshots,
+        grid=grid,
+        annealing=method.annealing,
+        updates=method.updates,
+        trained=Trained(parameters, tests_only, stream.scaling),
+    )
+
+
+EXPERIMENT = Experiment(HatSettings, run)
