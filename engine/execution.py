@@ -16,6 +16,8 @@ def run(experiment: str, /, *, device: str = "auto", **settings: Any) -> Run:
 
 def execute(settings: Settings, context: Context) -> Run:
     experiment = registry.load(settings.experiment)
+    for download in settings.missing():
+        download.fetch(context.progress)
     if not experiment.uses_torch:
         return _timed(experiment, settings, replace(context, device="cpu"))
 

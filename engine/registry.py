@@ -8,9 +8,45 @@ from engine.settings import hint, quoted
 
 # name -> (the module that defines EXPERIMENT, what it does)
 _EXPERIMENTS = {
+    "forgetting": (
+        "engine.continual.forgetting_experiment",
+        "Learn tasks in turn, naively or with replay or LwF, and track each task's accuracy.",
+    ),
+    "layers": (
+        "engine.continual.layers_experiment",
+        "Train a small CNN on two tasks, and measure which layers change and which matter.",
+    ),
     "classifier-bias": (
         "engine.continual.classifier_bias",
         "Learn classes a few at a time and watch the last layer lean towards the newest.",
+    ),
+    "cwr": (
+        "engine.continual.cwr_experiment",
+        "Train a temporary head on each batch, and merge it into a consolidated one.",
+    ),
+    "slda": (
+        "engine.continual.slda_experiment",
+        "Update class means and one covariance, example by example.",
+    ),
+    "progressive-networks": (
+        "engine.continual.progressive_networks_experiment",
+        "Add a column for each task, with lateral links from the frozen ones.",
+    ),
+    "expert-gate": (
+        "engine.continual.expert_gate_experiment",
+        "Train an expert and an autoencoder a task, and route by reconstruction error.",
+    ),
+    "lottery-ticket": (
+        "engine.continual.lottery_ticket_experiment",
+        "Prune a network, rewind the survivors, and train them again beside two controls.",
+    ),
+    "piggyback": (
+        "engine.continual.piggyback_experiment",
+        "Learn a binary mask a task over a fixed pretrained network.",
+    ),
+    "packnet": (
+        "engine.continual.packnet_experiment",
+        "Train, prune, retrain and freeze, to pack tasks into one network.",
     ),
     "hat": (
         "engine.continual.hat_experiment",
@@ -20,9 +56,9 @@ _EXPERIMENTS = {
         "engine.continual.supsup_experiment",
         "Learn a mask a task over fixed random weights, and infer the task from entropy.",
     ),
-    "expert-gate": (
-        "engine.continual.expert_gate_experiment",
-        "Train an expert and an autoencoder a task, and route by reconstruction error.",
+    "compare": (
+        "engine.continual.compare_experiment",
+        "Measure one method's accuracy, forgetting, transfer and stored bytes.",
     ),
     "attention": (
         "engine.transformer.attention_experiment",

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from engine.downloads import Download
 from engine.errors import BadSetting
 
 Value = bool | int | float | str
@@ -23,6 +24,7 @@ class About:
     high: float | None = None
     stops: Sequence[float] = ()  # what the slider offers; any value within the bounds is valid
     choices: Mapping[str, str] = field(default_factory=dict)  # stable value -> display label
+    labels: Mapping[float, str] = field(default_factory=dict)  # for stops that stand for a word
     or_file: bool = False  # a path is valid too, but never from a link or a widget
 
     def allowed(self, kind: object) -> str:
@@ -109,6 +111,13 @@ class Settings(BaseModel):
     def private(self) -> bool:
         """Whether the result holds a viewer's own text or data, and so must stay off the disk."""
         return False
+
+    def downloads(self) -> Sequence[Download]:
+        """The optional data and models that the run needs."""
+        return []
+
+    def missing(self) -> list[Download]:
+        return [download for download in self.downloads() if not download.present()]
 
     def files(self) -> dict[str, Path]:
         """The files that the settings name."""

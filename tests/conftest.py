@@ -2,8 +2,9 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def own_cache_folder(tmp_path, monkeypatch):
+def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("LEARNSCOPE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("LEARNSCOPE_DATA", str(tmp_path / "data"))
 
 
 def pytest_generate_tests(metafunc):

@@ -1,7 +1,9 @@
 """Runs and pages for tests. Equal runs are trained once in a test session."""
 
+import os
 import time
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,14 @@ from engine.experiment import Context
 from engine.settings import as_text
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
+
+
+def reference_data(name):
+    """A file or folder of outside test data, which is kept beside the checkout. CI may not skip it."""
+    path = Path(__file__).parents[2] / "shared" / "data" / name
+    if not path.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the reference data in {path}")
+    return path
 
 
 def until(condition, patience=120):

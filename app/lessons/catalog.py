@@ -24,15 +24,34 @@ class Page:
 PAGES = {
     page.name: page
     for page in (
+        Page("forgetting", CONTINUAL, "Forgetting", "What happens to old tasks when a new one is learned?"),
+        Page("layers", CONTINUAL, "Forgetting by layer", "Which layers does a network forget in?"),
         Page(
             "classifier-bias",
             CONTINUAL,
             "Classifier bias",
             "Why does a network favour the classes it saw last?",
         ),
+        Page("cwr", CONTINUAL, "CWR*", "Can a fast and a slow copy of the head remove the bias?"),
+        Page("slda", CONTINUAL, "Streaming LDA", "Can a classifier learn from each example just once?"),
+        Page(
+            "progressive-networks",
+            CONTINUAL,
+            "Progressive networks",
+            "What does a new column borrow from the frozen ones?",
+        ),
+        Page("expert-gate", CONTINUAL, "Expert Gate", "Can reconstruction errors pick the right expert?"),
+        Page(
+            "lottery-ticket",
+            CONTINUAL,
+            "Lottery ticket",
+            "Can a small part of a network learn as well as all of it?",
+        ),
+        Page("piggyback", CONTINUAL, "Piggyback", "Can a mask alone teach fixed weights a new task?"),
+        Page("packnet", CONTINUAL, "PackNet", "How many tasks can be packed into one network?"),
         Page("hat", CONTINUAL, "Hard attention (HAT)", "Which units does each task claim for itself?"),
         Page("supsup", CONTINUAL, "SupSup", "Can one gradient tell which task an image belongs to?"),
-        Page("expert-gate", CONTINUAL, "Expert Gate", "Can reconstruction errors pick the right expert?"),
+        Page("compare", CONTINUAL, "Methods compared", "What does each method pay for what it remembers?"),
         Page(
             "attention",
             TRANSFORMERS,

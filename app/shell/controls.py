@@ -18,7 +18,8 @@ ROW_LETTERS = 44
 
 def setting_control(lesson: Lesson, settings: Settings, name: str) -> Control:
     about, value = settings.about(name), getattr(settings, name)
-    options = settings.offers().get(name) or about.choices or {stop: f"{stop:g}" for stop in about.stops}
+    stops = {stop: about.labels.get(stop, f"{stop:g}") for stop in about.stops}
+    options = settings.offers().get(name) or about.choices or stops
     kind: Kind = "toggle" if isinstance(value, bool) else "slider"
     if isinstance(value, str):
         kind = "choice" if options else "text"

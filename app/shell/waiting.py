@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from uuid import uuid4
 
 import streamlit as st
@@ -30,21 +31,26 @@ class Trainer:
         return dict(zip(runs, jobs, strict=True))
 
     def may_start(self, runs: Mapping[str, Settings]) -> bool:
-        """False, with a message or a button on the page, if a run is too long to start unasked."""
+        """False, with a message or a button on the page, if a run needs a download or is too long."""
         requests = [Request(settings, self.device) for settings in runs.values()]
-        long = [r for r in requests if r.settings.cost() > ASK_FIRST_SECONDS and not self.queue.has(r)]
-        if not long or st.session_state.get("agreed") == requests:
-            return True
-        seconds = max(request.settings.cost() for request in long)
+        new = [request.settings for request in requests if not self.queue.has(request)]
+        seconds = max((settings.cost() for settings in new), default=0)
+        missing = {download.title: download.megabytes for settings in new for download in settings.missing()}
         if seconds > MOST_SECONDS:
             notice(
                 f"These settings would take about {seconds:.0f} s to train, and the app's limit is "
                 f"{MOST_SECONDS} s. Choose smaller ones, or use the command line, which has no limit.",
                 "error",
             )
+            return False
+        if (seconds <= ASK_FIRST_SECONDS and not missing) or st.session_state.get("agreed") == requests:
+            return True
+        if missing:
+            notice(f"This needs {' and '.join(missing)}, a download of about {sum(missing.values())} MB.")
         else:
             notice(f"These settings take about {seconds:.0f} s to train.")
-            st.button("Train", type="primary", on_click=st.session_state.update, args=({"agreed": requests},))
+        agree = partial(st.session_state.update, agreed=requests)
+        st.button("Download" if missing else "Train", type="primary", on_click=agree)
         return False
 
     def wait_for_next(self, runs: Mapping[str, Settings], had: int, bar: DeltaGenerator) -> dict[str, Job]:

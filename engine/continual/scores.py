@@ -1,6 +1,7 @@
 """How well a continual learner does, on held-out data."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -8,6 +9,15 @@ import torch
 from engine.continual.loop import Method, Moment
 from engine.continual.tasks import TaskData, only
 from engine.devices import to_numpy
+
+
+@dataclass(frozen=True)
+class Report:
+    """What methods are compared by. `grid[i, j]` is the accuracy on task j after task i, NaN before it."""
+
+    grid: np.ndarray | None  # without the task label; None for a method that needs it
+    grid_task_given: np.ndarray
+    stored_bytes: int  # all that must be kept to predict and to go on learning
 
 
 @torch.no_grad()

@@ -1,18 +1,23 @@
 """Settings that continual-learning experiments share. A subclass restates one to change its default."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Annotated, Any
 
 from engine.data import images, streams
+from engine.data.full_images import FULL_SETS
 from engine.data.streams import Stream
+from engine.downloads import Download
 from engine.errors import BadSetting
 from engine.settings import About, Settings
 
 CLASSES = 10
+ALL = 10_000  # more images than any class has
 MOST_SPLIT_TASKS = CLASSES // 2  # a task of one class would leave nothing to tell apart
 
-Dataset = Annotated[str, About("Data", "The images to learn from.", choices=images.DATASETS)]
+Dataset = Annotated[
+    str, About("Data", "The images to learn from.", choices={k: v.title for k, v in images.DATASETS.items()})
+]
 StreamKind = Annotated[str, About("Task stream", "How the data is made into tasks.", choices=streams.STREAMS)]
 Tasks = Annotated[int, About("Tasks", "How many tasks arrive, one after another.", 2, 10, range(2, 11))]
 TrainPerClass = Annotated[
@@ -21,8 +26,9 @@ TrainPerClass = Annotated[
         "Images a class",
         "Training images of each class in each task; all that there are, if the data has fewer.",
         low=5,
-        high=10_000,
-        stops=(20, 50, 100, 200, 300, 500, 1000),
+        high=ALL,
+        stops=(20, 50, 100, 200, 300, 500, 1000, ALL),
+        labels={ALL: "All"},
     ),
 ]
 Epochs = Annotated[int, About("Epochs", "Passes over each task's data.", 1, 200, (1, 2, 3, 5, 10, 20))]
@@ -80,6 +86,10 @@ class SplitSettings(Settings):
     def make_stream(self) -> Stream:
         return streams.split(images.load(self.dataset), self.tasks, self.train_per_class, self.seed)
 
+    def downloads(self) -> Sequence[Download]:
+        wanted = self.dataset in FULL_SETS and "dataset" not in self.unused()
+        return [FULL_SETS[self.dataset]] if wanted else []
+
     def check(self) -> None:
         if self.splits_classes() and self.tasks > MOST_SPLIT_TASKS:
             reason = f"{CLASSES} classes split into at most {MOST_SPLIT_TASKS} tasks, not {self.tasks}."
@@ -90,11 +100,11 @@ class SplitSettings(Settings):
 
     def examples(self) -> int:
         """At most how many training examples the whole stream holds."""
-        return CLASSES * min(self.train_per_class, 1000)
+        return CLASSES * min(self.train_per_class, images.DATASETS[self.dataset].train_per_class)
 
     def cost(self) -> float:
         """For a plain two-layer network. A method scales this by the extra work in its step."""
-        weights = self.hidden * (784 + self.hidden)
+        weights = self.hidden * (images.DATASETS[self.dataset].pixels + self.hidden)
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         return 0.1 + 1.5e-6 * weights + steps * (2e-4 + weights * (1e-9 + 4e-11 * self.batch_size))
 

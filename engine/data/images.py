@@ -6,8 +6,27 @@ from functools import cache
 import numpy as np
 
 import assets
+from engine.data.full_images import FULL_SETS
 
-DATASETS = {"fashion": "Fashion-MNIST", "mnist": "MNIST digits", "digits": "8×8 digits"}
+
+@dataclass(frozen=True)
+class Listing:
+    """What is known of a set without loading it."""
+
+    title: str
+    pixels: int
+    train_per_class: int  # on average
+
+
+DATASETS = {
+    "fashion": Listing("Fashion-MNIST", 784, 1000),
+    "mnist": Listing("MNIST digits", 784, 400),
+    "digits": Listing("8×8 digits", 64, 140),
+    "fashion-full": Listing("Full Fashion-MNIST", 784, 6000),
+    "mnist-full": Listing("Full MNIST", 784, 6000),
+    "cifar10": Listing("CIFAR-10", 3072, 5000),
+}
+CIFAR_NAMES = ("Plane", "Car", "Bird", "Cat", "Deer", "Dog", "Frog", "Horse", "Ship", "Truck")
 DIGIT_NAMES = tuple("0123456789")
 FASHION_NAMES = (
     "T-shirt",
@@ -54,12 +73,15 @@ class ImageSet:
 def load(name: str) -> ImageSet:
     if name == "digits":
         return _small_digits()
+    names = {"fashion": FASHION_NAMES, "cifar10": CIFAR_NAMES}.get(name.removesuffix("-full"), DIGIT_NAMES)
+    if name in FULL_SETS:
+        return ImageSet(names, *(Examples(*part) for part in FULL_SETS[name].read()))
     with np.load(assets.FOLDER / "images" / f"{name}.npz") as stored:
         train, test = (
             Examples(stored[f"{part}_images"], stored[f"{part}_labels"].astype(np.int64))
             for part in ("train", "test")
         )
-    return ImageSet(FASHION_NAMES if name == "fashion" else DIGIT_NAMES, train, test)
+    return ImageSet(names, train, test)
 
 
 def _small_digits() -> ImageSet:

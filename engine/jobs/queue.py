@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 from threading import Condition, Event, Thread
 from time import monotonic
@@ -40,6 +41,10 @@ class Job:
     def done(self) -> bool:
         return self.run is not None or bool(self.error)
 
+    @cached_property
+    def short(self) -> bool:
+        return self.request.settings.cost() <= LONG_SECONDS and not self.request.settings.missing()
+
     def report(self, fraction: float, doing: str) -> None:
         self.fraction, self.doing = fraction, doing
 
@@ -71,8 +76,10 @@ class JobQueue:
             return request.key in self._jobs or self._cache.get(request) is not None
 
     def prefetch(self, requests: Iterable[Request]) -> None:
-        """Compute these whenever no viewer is waiting."""
+        """Compute these whenever no viewer is waiting. Nothing is downloaded unasked."""
         for request in requests:
+            if request.settings.missing():
+                continue
             with self._changed:
                 self._job_for(request).background = True
                 self._changed.notify_all()
@@ -108,9 +115,7 @@ class JobQueue:
         }
         waiting = [job for job in self._jobs.values() if not job.running]
         if express:
-            waiting = [
-                j for j in waiting if j.request.key in turns and j.request.settings.cost() <= LONG_SECONDS
-            ]
+            waiting = [j for j in waiting if j.request.key in turns and j.short]
         return min(
             waiting,
             key=lambda j: (j.arrived + TURN_SECONDS * turns.get(j.request.key, inf), j.arrived),

@@ -5,6 +5,7 @@ import json
 import random
 import re
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
@@ -15,6 +16,8 @@ from app.lessons import catalog
 from app.lessons.link import RESERVED
 from app.lessons.scene import Scene, grid_cells, grid_text
 from app.shell.controls import setting_control
+from engine.data import images
+from engine.data.full_images import FullSet
 from engine.errors import BadSetting, LearnscopeError
 from tests.support import SEEDS, drawn, link_to, results_for
 
@@ -153,6 +156,28 @@ def variations(lesson, settings, mixtures):
         }
 
 
+def test_an_image_page_takes_colour_images_of_another_size(page, monkeypatch):
+    lesson, grey = catalog.load(page), images.load("mnist")
+    if "dataset" not in lesson.defaults():
+        assert "stream" not in lesson.defaults()
+        return
+
+    def tinted(part):
+        part = part[part.first_of_each_class(20)]
+        padded = np.pad(part.images, ((0, 0), (2, 2), (2, 2)))
+        return images.Examples((padded[..., None] * [1, 0.7, 0.3]).astype(np.uint8), part.labels)
+
+    colour, load = images.ImageSet(images.CIFAR_NAMES, tinted(grey.train), tinted(grey.test)), images.load
+    monkeypatch.setattr(images, "load", lambda name: colour if name == "cifar10" else load(name))
+    monkeypatch.setattr(FullSet, "present", lambda self: True)
+    settings = quickest(link_to(page).settings).but(dataset="cifar10")
+    if "dataset" in settings.unused():
+        settings = settings.but(stream="split")
+    for view in lesson.views:
+        link = link_to(page, view=view.name, **settings.model_dump())
+        assert_presentable(link, link.draw(results_for(link)))
+
+
 @pytest.mark.slow
 def test_odd_settings_give_a_picture_or_a_message(page):
     lesson = catalog.load(page)
@@ -164,7 +189,8 @@ def test_odd_settings_give_a_picture_or_a_message(page):
             continue
         for view in lesson.views:
             link = link_to(page, view=view.name, **settings.model_dump())
-            if sum(run.cost() for run in link.runs().values()) > 3:
+            runs = link.runs().values()
+            if sum(run.cost() for run in runs) > 3 or any(run.missing() for run in runs):
                 continue
             try:
                 results = results_for(link)

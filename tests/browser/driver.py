@@ -41,7 +41,9 @@ def server(folder):
         "cpu",
     ]
     with (folder / "server.log").open("w") as log:
-        environment = os.environ | {"LEARNSCOPE_CACHE": str(folder / "cache")}
+        environment = os.environ | {
+            f"LEARNSCOPE_{kind.upper()}": str(folder / kind) for kind in ("cache", "data")
+        }
         process = subprocess.Popen(
             command, cwd=Path(__file__).parents[2], env=environment, stdout=log, stderr=log
         )

@@ -104,6 +104,12 @@ def test_a_long_run_waits_for_a_click_and_a_huge_one_is_refused(viewer):
     assert "the app's limit" in viewer.notices()[0]
 
 
+def test_a_link_cannot_start_a_download_by_itself(viewer):
+    viewer.open(f"{PAGE}?dataset=cifar10")
+    assert viewer.notices() == ["This needs CIFAR-10, a download of about 170 MB."]
+    expect(viewer.tab.get_by_role("button", name="Download", exact=True)).to_be_visible()
+
+
 def test_a_guided_experiment_sets_itself_up_and_judges_the_prediction(viewer):
     viewer.open(PAGE)
     viewer.tab.get_by_text("It stays near chance").click()
