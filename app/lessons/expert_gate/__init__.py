@@ -1,0 +1,26 @@
+"""Can reconstruction errors pick the right expert?"""
+
+from app.lessons.expert_gate import errors, mistakes, relatedness, rival, route
+from app.lessons.expert_gate.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.continual.expert_gate_experiment import ExpertGateSettings
+
+LESSON = Lesson(
+    ExpertGateSettings,
+    main_settings=("code_size", "stream", "rotation", "tasks", "lwf_threshold"),
+    views=(route.VIEW, errors.VIEW, mistakes.VIEW, relatedness.VIEW, rival.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Aljundi, Chakravarty and Tuytelaars, *Expert Gate: Lifelong Learning with a Network of Experts*, "
+        "CVPR 2017.",
+        "Li and Hoiem, *Learning without Forgetting*, ECCV 2016.",
+    ),
+    simplified=(
+        "The paper's gate reads the features of a pretrained AlexNet, standardised by ImageNet's statistics. "
+        "This one reads pixels, standardised by the first task's, so that its reconstructions can be seen. "
+        "Each encoder subtracts its task's mean input, which keeps its units alive. The experts have two "
+        "hidden layers and the first starts at random. LwF holds only the parent's head, with no warm-up. "
+        "An image always goes to one expert; the paper can also load several when the gate is unsure. "
+        "The rival gate learns task by task, with replay."
+    ),
+)

@@ -1,0 +1,113 @@
+"""All the test images: the spread of their errors, and where the gate sends them, as tasks arrive."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, heatmap, literal, named_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.continual import task_names
+from app.lessons.expert_gate.shared import GateScene, short_names, without_rival
+from app.lessons.lesson import View
+from engine.continual import scores
+from engine.continual.expert_gate import Gate
+from engine.continual.expert_gate_result import ExpertGateResult
+
+
+def _task(scene: GateScene) -> int:
+    return scene.choice("task", "Images of task", dict(enumerate(task_names(scene.result.task_names), 1))) - 1
+
+
+def draw(scene: GateScene) -> list[Panel]:
+    return [_spread(scene.result, _task(scene)), _routing(scene.result)]
+
+
+def _spread(result: ExpertGateResult, task: int) -> Panel:
+    edges, shares = result.error_histograms(task)
+    middles, names = (edges[:-1] + edges[1:]) / 2, short_names(result, 10)
+    medians = np.median(result.test_errors[result.test_tasks == task], axis=0)
+
+    def curve(other: int) -> Trace:
+        colour, own = theme.task_colour(other), other == task
+        dash = "solid" if own else theme.DASHES[1 + other % 3]
+        return {
+            "x": middles,
+            "y": shares[other],
+            "name": literal(names[other]),
+            "mode": "lines",
+            "line": {"color": colour, "width": 2.5, "dash": dash},
+            "fill": "tozeroy" if own else "none",
+            "hoverinfo": "name",
+        }
+
+    def caption(count: int) -> str:
+        if task >= count:
+            return f"Task {task + 1} has not arrived, so its images have no autoencoder of their own yet."
+        own = f"The median error is **{medians[task]:.2f}** under the task's own autoencoder (shaded)"
+        if count == 1:
+            return f"{own}, which has no competitor yet."
+        rival = min((other for other in range(count) if other != task), key=lambda other: medians[other])
+        link = "but only" if medians[rival] < medians[task] else "and"
+        return (
+            f"{own}, {link} **{medians[rival]:.2f}** under autoencoder {rival + 1}, the best of the others."
+        )
+
+    return Panel(
+        f"Errors on task {task + 1}'s images, by autoencoder",
+        figure(
+            [],
+            axis("Reconstruction error", 0, edges[-1], showgrid=False),
+            axis("Share of images", 0, 1.05 * shares.max(), tickformat=".0%"),
+            showlegend=True,
+            margin={"t": 34},
+        ),
+        table={"error": middles}
+        | {f"share under {name}": row for name, row in zip(names, shares, strict=True)},
+        width=6,
+        steps=[
+            Step(f"After task {count}", [curve(other) for other in range(count)], caption(count))
+            for count in range(1, len(names) + 1)
+        ],
+    )
+
+
+def _routing(result: ExpertGateResult) -> Panel:
+    names = short_names(result, 16)
+    numbers = [str(task + 1) for task in range(len(names))]
+
+    def step(count: int) -> Step:
+        counts = result.routing(count)
+        percent = np.full((len(names), len(names)), np.nan)
+        percent[:count, :count] = 100 * scores.row_shares(counts)
+        text = [[f"{cell:.0f}" if cell >= 0 else "" for cell in row] for row in percent]
+        true, chosen, share = result.commonest_mistake(count)
+        caption = f"**{counts.trace() / counts.sum():.1%}** of the images reach their own task's expert."
+        if share:
+            caption += f" The worst mix-up sends **{share:.1%}** of task {true + 1} to expert {chosen + 1}."
+        return Step(f"After task {count}", [heatmap(percent, 0, 100, text)], caption)
+
+    counts = result.routing()
+    return Panel(
+        "Where each task's images go, in %",
+        figure([], named_axis("Chosen expert", numbers), named_axis("True task", names, downwards=True)),
+        table={"true task": result.task_names}
+        | {f"to expert {n}": counts[:, k] for k, n in enumerate(numbers)},
+        width=6,
+        steps=[step(count) for count in range(1, len(names) + 1)],
+    )
+
+
+def maths(scene: GateScene) -> str:
+    task = _task(scene)
+    sent = scene.result.routing()[task]
+    return (
+        "Each image is routed by itself, to the autoencoder with the lowest error. "
+        f"For the test images of task {task + 1},\n\n"
+        rf"$$\text{{routed correctly}} = \frac{{\#\{{x : \arg\min_i er_i(x) = {task + 1}\}}}}{{\#\{{x\}}}}"
+        rf" = \frac{{{sent[task]}}}{{{sent.sum()}}} = {sent[task] / sent.sum():.3f}$$"
+        "\n\nThe curves can overlap with no mistake: an image that is hard for one autoencoder may be hard "
+        "for all, and only its own errors compete. A finished autoencoder never changes, so an old task can "
+        "lose images only to a new competitor."
+    )
+
+
+VIEW = View("errors", "All images", draw, maths, (Gate, ExpertGateResult.routing), without_rival, ("rival",))

@@ -1,0 +1,95 @@
+"""Guided experiments."""
+
+from statistics import mean
+
+from app.lessons.expert_gate.shared import GateScene, task_words
+from app.lessons.lesson import Guide, Outcome
+from engine.settings import Value
+
+NEAR_DUPLICATES: dict[str, Value] = {"stream": "rotated", "rotation": 2, "tasks": 3, "train_per_class": 100}
+
+
+def _mix_up(scene: GateScene) -> Outcome:
+    result = scene.result
+    true, chosen, share = result.commonest_mistake()
+    return Outcome(
+        {true, chosen} == {0, 3},
+        f"The worst mix-up sends {share:.0%} of {task_words(result, true)} to {task_words(result, chosen)}.",
+    )
+
+
+def _alike_tasks(scene: GateScene) -> Outcome:
+    metrics = scene.result.metrics
+    worst = min(metrics["routing_by_task"])
+    return Outcome(
+        worst < 0.8 and metrics["accuracy"] < metrics["accuracy_task_given"] - 0.1,
+        f"The worst task has {worst:.0%} of its images routed correctly. Accuracy is "
+        f"{metrics['accuracy']:.0%}, though with the task label given the experts score "
+        f"{metrics['accuracy_task_given']:.0%}.",
+    )
+
+
+def _near_duplicates(scene: GateScene) -> Outcome:
+    result, plain = scene.results["this"], scene.results["fine-tuned"]
+    took = sum(descent.lwf for descent in result.descents.values())
+    kept, kept_plainly = mean(result.answers_kept.values()), mean(plain.answers_kept.values())
+    return Outcome(
+        took == len(result.descents) and kept > kept_plainly + 0.05,
+        f"{took} of {len(result.descents)} new experts took LwF, and {kept:.0%} of their parents' answers "
+        f"survive. With LwF switched off, {kept_plainly:.0%} do.",
+    )
+
+
+def _rival(scene: GateScene) -> Outcome:
+    routing = scene.result.rivals[0]
+    return Outcome(
+        bool(routing[:-1].mean() < 0.1 and routing[-1] > 0.9),
+        f"It routes {routing[-1]:.0%} of the last task correctly, and {routing[:-1].mean():.0%} of the "
+        f"others.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "mix-up",
+        "The tasks are low digits, tops, shoes and high digits. Which two does the gate confuse most?",
+        ("Tops and shoes", "Low and high digits", "Shoes and digits"),
+        expected=1,
+        link={"view": "errors"},
+        outcome=_mix_up,
+        why="An autoencoder learns strokes and shapes, not classes. Strokes that build a 4 can also build a "
+        "9.",
+    ),
+    Guide(
+        "alike-tasks",
+        "Split the clothes into five tasks of two classes. Does the gate still find the right expert?",
+        ("Nine times in ten, as before", "Much less often"),
+        expected=1,
+        link={"stream": "split", "view": "mistakes"},
+        outcome=_alike_tasks,
+        why="Pullovers, coats and shirts now lie in different tasks. An autoencoder rebuilds whatever looks "
+        "like its own data, even a class that it never saw.",
+        shows_failure=True,
+    ),
+    Guide(
+        "near-duplicates",
+        "Each task turns the images only 2° further. How are the new experts trained?",
+        ("By plain fine-tuning", "With LwF, keeping more of their parents"),
+        expected=1,
+        link={**NEAR_DUPLICATES, "view": "relatedness"},
+        outcome=_near_duplicates,
+        why="The old autoencoder rebuilds the new images almost as well as their own, so relatedness is near "
+        "1. LwF then penalises any change in the parent's outputs.",
+        also_runs=lambda settings: {"fine-tuned": settings.but(lwf_threshold=2)},
+    ),
+    Guide(
+        "rival",
+        "Why not train one classifier to name the task? Give it no old images: where does it send things?",
+        ("Mostly to the right expert", "To experts at random", "To the newest expert"),
+        expected=2,
+        link={"view": "rival"},
+        outcome=_rival,
+        why="The classifier is itself a continual learner, and forgets. An autoencoder is finished after one "
+        "task.",
+    ),
+)

@@ -1,0 +1,80 @@
+"""The autoencoders against a plain task classifier, which needs old images to remember old tasks."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, heatmap, named_axis, share_axis
+from app.figures.panel import Panel
+from app.lessons.expert_gate.shared import GateScene, short_names
+from app.lessons.lesson import View
+from engine.continual.expert_gate_rival import labelled_by_task, rival_routing
+
+ABOUT_EQUAL = 0.01
+
+
+def draw(scene: GateScene) -> list[Panel]:
+    result = scene.result
+    routing = np.array([result.metrics["routing_by_task"], *result.rivals.values()])  # (gates, tasks)
+    gates = ["Autoencoders, none", *(f"Classifier, {memory or 'none'}" for memory in result.rivals)]
+    means, names = routing.mean(axis=1), short_names(result, 0)
+    rows = named_axis("Gate, and old images kept", gates, downwards=True)
+    matching = [memory for memory, rival in result.rivals.items() if rival.mean() > means[0] - ABOUT_EQUAL]
+    verdict = (
+        f"Keeping **{matching[0]}** old images, the classifier matches or beats that."
+        if matching
+        else f"The classifier falls short even when it may keep **{max(result.rivals)}**."
+    )
+    colours = [theme.CHOSEN, *[theme.PLAIN] * len(result.rivals)]
+    forgetful = result.rivals[0]
+    return [
+        Panel(
+            "Routing by each kind of gate",
+            figure(
+                [bars(list(range(len(gates))), means, colours, ".0%", across=True, width=0.7)],
+                share_axis("Routed correctly, mean over tasks", range=[0, 1.18], showgrid=False),
+                rows,
+                400,
+            ),
+            f"The autoencoders keep no images and route **{means[0]:.0%}** correctly. {verdict}",
+            {"gate, old images kept": gates, "mean": means} | dict(zip(names, routing.T, strict=True)),
+            width=7,
+        ),
+        Panel(
+            "The same for each task, in %",
+            figure(
+                [heatmap(100 * routing, 0, 100, [[f"{100 * cell:.0f}" for cell in row] for row in routing])],
+                named_axis("Task", [str(task + 1) for task in range(len(names))]),
+                rows | {"visible": False},
+                400,
+            ),
+            f"With no old images, the classifier routes **{forgetful[-1]:.0%}** of the last task correctly, "
+            f"and **{forgetful[:-1].mean():.0%}** of the earlier ones.",
+            width=5,
+        ),
+    ]
+
+
+def maths(scene: GateScene) -> str:
+    router = scene.result.router
+    numbers = sum(array.size for weights in router.autoencoders for array in weights.values())
+    pixels = int(np.prod(router.shape))
+    return (
+        "The rival is one network with an output $z_i$ for each task, trained on the current task's images "
+        "and as many again drawn from its memory:\n\n"
+        r"$$L = -\log \frac{e^{z_\text{true task}}}{\sum_{j\,\text{seen}} e^{z_j}}$$"
+        "\n\nWith no memory, every image of a task has the same label, so always naming the newest task is a "
+        "perfect solution. The autoencoders need no old images, but they are not free: at four bytes a "
+        "number and one a pixel, they take the space of\n\n"
+        rf"$$\frac{{4 \times {numbers}}}{{{pixels}}} \approx {4 * numbers / pixels:.0f} \text{{ images}}$$"
+    )
+
+
+VIEW = View(
+    "rival",
+    "Rival gate",
+    draw,
+    maths,
+    (labelled_by_task, rival_routing),
+    lambda settings: {"this": settings.but(rival=True)},
+    ("rival",),
+)

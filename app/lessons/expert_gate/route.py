@@ -1,0 +1,140 @@
+"""The main picture: one image, every autoencoder's reconstruction, the gate and the expert's answer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, heatmap, named_axis, picture, share_axis
+from app.figures.panel import Panel, Step
+from app.lessons.continual import pick_image
+from app.lessons.expert_gate.gate import TOP, gate_panel
+from app.lessons.expert_gate.shared import GateScene, Subject, without_rival
+from app.lessons.expert_gate.tiles import Tiles
+from app.lessons.lesson import View
+from engine.continual.autoencoder import Autoencoder
+from engine.continual.expert_gate import Gate, gate_input
+from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
+from engine.continual.expert_gate_routing import Route, gate_probabilities
+
+TEMPERATURES = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0)
+
+
+def example(scene: GateScene) -> int:
+    result = scene.result
+    classes, count = len(result.class_names), len(result.task_names)
+    names = [f"{name}, task {task + 1}" for task in range(count) for name in result.class_names]
+    kinds = result.example_tasks * classes + result.examples.labels
+    # From the last task but one, so that playing shows it before and after its own autoencoder arrives.
+    usual = int(np.where(result.example_tasks == count - 2, kinds, -1).argmax())
+    return pick_image(scene, kinds.tolist(), names, usual)
+
+
+def temperature(scene: GateScene) -> float:
+    return scene.slider(
+        "temperature",
+        "Temperature",
+        TEMPERATURES,
+        0.5,
+        "Divides the errors before the softmax. The paper uses 2.",
+    )
+
+
+def step_label(snapshot: Snapshot) -> str:
+    moment = snapshot.moment
+    when = {0.0: "start", 1.0: "end"}.get(moment.done, f"step {moment.step}")
+    return f"{snapshot.part.capitalize()} {moment.task + 1}, {when}"
+
+
+def draw(scene: GateScene) -> list[Panel]:
+    result, row, heat = scene.result, example(scene), temperature(scene)
+    subject = Subject(result.examples.images[row], result.examples.labels[row], result.example_tasks[row])
+    routes = [(step_label(snapshot), snapshot.route(row)) for snapshot in result.snapshots]
+    return [
+        _image(result, subject, routes),
+        gate_panel(result, subject, routes, heat),
+        _expert(result, subject, routes),
+    ]
+
+
+def _image(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[str, Route]]) -> Panel:
+    tiles = Tiles(len(subject.image))
+    tiles.add((0, 1), (0.57, 1))
+    tiles.add((0, 1), (0, 0.43))
+
+    def step(label: str, route: Route) -> Step:
+        missed = np.abs(subject.image.astype(int) - route.rebuilt[route.winner]).astype(np.uint8)
+        return Step(label, [heatmap(missed, 0, 255, hoverinfo="skip", hovertemplate=None, **tiles.on(1))])
+
+    shown = figure([picture(subject.image)], {}, {}, margin={"l": 2, "r": 2, "t": TOP, "b": 2})
+    notes = [tiles.label(0, "No task label given"), tiles.label(1, "What the best misses")]
+    return Panel(
+        "Test image",
+        shown.update_layout(tiles.axes, annotations=notes),
+        f"Truth: **{result.class_names[subject.label]}**, from task {subject.task + 1}.",
+        width=2,
+        steps=[step(*labelled) for labelled in routes],
+    )
+
+
+def _expert(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[str, Route]]) -> Panel:
+    names, most = result.class_names, result.router.classes.sum(axis=1).max()
+
+    def step(label: str, route: Route) -> Step:
+        own = np.flatnonzero(result.router.classes[route.winner])
+        rows = named_axis(f"Expert {route.winner + 1}'s classes", [names[k] for k in own], downwards=True)
+        spare = (most - len(own)) / 2
+        layout = {"yaxis": rows | {"range": [len(own) - 0.5 + spare, -0.5 - spare]}}
+        if route.answer is None:
+            waiting = bars([0], [0], theme.MASKED, across=True, textposition="none")
+            return Step(
+                label, [waiting], f"Expert {route.winner + 1} will be trained after its autoencoder.", layout
+            )
+        said = int(route.answer.argmax())
+        verdict = "right" if said == subject.label else "wrong"
+        colours = [theme.task_colour(route.winner) if k == said else theme.PLAIN for k in own]
+        trace = bars(list(range(len(own))), route.answer[own], colours, ".0%", across=True, width=0.6)
+        return Step(
+            label,
+            [trace],
+            f"Expert {route.winner + 1} answers **{names[said]}**, which is {verdict}.",
+            layout,
+        )
+
+    across = share_axis("Probability", range=[0, 1.35], tickvals=[0, 0.5, 1], showgrid=False)
+    return Panel(
+        "The chosen expert answers",
+        figure([], across, {}, margin={"l": 88}),
+        width=3,
+        steps=[step(*labelled) for labelled in routes],
+    )
+
+
+def maths(scene: GateScene) -> str:
+    route, heat = scene.result.snapshots[-1].route(example(scene)), temperature(scene)
+    terms = [rf"e^{{-{error:.2f}/{heat:g}}}" for error in route.errors]
+    total = " + ".join(terms if len(terms) <= 5 else [*terms[:2], r"\dots", terms[-1]])
+    return (
+        "The standardised image passes through a sigmoid, giving $x$. Autoencoder $i$ subtracts its task's "
+        f"mean $m_i$, squeezes the {route.rebuilt[0].size} numbers into {scene.settings.code_size}, and "
+        f"rebuilds them. It is trained with cross-entropy and scored by distance:\n\n"
+        r"$$\hat x_i = \sigma\big(V_i \operatorname{ReLU}(W_i (x - m_i) + b_i) + c_i\big) \qquad "
+        r"er_i = \lVert \hat x_i - x \rVert$$"
+        "\n\nA softmax with temperature $t$ makes the errors compete. For this image, after training,\n\n"
+        rf"$$p_{{{route.winner + 1}}} = \frac{{e^{{-er_{{{route.winner + 1}}}/t}}}}{{\sum_j e^{{-er_j/t}}}}"
+        rf" = \frac{{{terms[route.winner]}}}{{{total}}} = "
+        rf"{gate_probabilities(route.errors, heat).max():.2f}$$"
+        "\n\nDividing every error by the same $t$ keeps their order, so the temperature never changes the "
+        "winner."
+    )
+
+
+VIEW = View(
+    "route",
+    "One image",
+    draw,
+    maths,
+    (gate_input, Autoencoder, Gate.errors, gate_probabilities),
+    without_rival,
+    ("rival",),
+)

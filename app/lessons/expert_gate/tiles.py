@@ -1,0 +1,71 @@
+"""Several images in one figure."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, Axis, literal
+
+
+class Tiles:
+    """Square pictures placed anywhere in a figure, each on axes of its own."""
+
+    def __init__(self, side: int, first_axis: int = 1) -> None:
+        self.side = side
+        self.first_axis = first_axis
+        self.axes: dict[str, Axis] = {}
+
+    def add(self, across: tuple[float, float], up: tuple[float, float]) -> None:
+        """The next tile: centred within `across` and at the top of `up`, both shares of the figure."""
+        x, y = self.on(len(self.axes) // 2).values()
+        ends = [-0.5, self.side - 0.5]
+        square = NO_AXIS | {"constrain": "domain"}
+        self.axes[f"xaxis{x[1:]}"] = square | {"domain": across, "range": ends, "anchor": y}
+        self.axes[f"yaxis{y[1:]}"] = square | {
+            "domain": up,
+            "range": ends[::-1],
+            "anchor": x,
+            "scaleanchor": x,
+            "constraintoward": "top",
+        }
+
+    def on(self, tile: int) -> dict[str, str]:
+        """What puts a trace on a tile."""
+        number = self.first_axis + tile
+        return {f"{letter}axis": f"{letter}{number if number > 1 else ''}" for letter in "xy"}
+
+    def frame(self, tile: int, colour: str, width: float) -> dict[str, Any]:
+        corners = {"x0": 0, "x1": 1, "y0": 0, "y1": 1}
+        return {"type": "rect", "line": {"color": colour, "width": width}, **corners, **self._refs(tile)}
+
+    def label(
+        self, tile: int, text: str, *, below: bool = False, bold: bool = False, colour: str = theme.INK
+    ) -> dict[str, Any]:
+        place = (
+            {"y": 0, "yanchor": "top", "yshift": -3} if below else {"y": 1, "yanchor": "bottom", "yshift": 3}
+        )
+        font = {"color": colour, "weight": 700 if bold else 400}
+        return {
+            "text": literal(text),
+            "font": font,
+            "x": 0.5,
+            "xanchor": "center",
+            **place,
+            **self._refs(tile),
+        }
+
+    def blank(self, tile: int) -> dict[str, Any]:
+        return {
+            "type": "heatmap",
+            "z": np.zeros((1, 1)),
+            "x": [-0.5, self.side - 0.5],
+            "y": [-0.5, self.side - 0.5],
+            "colorscale": [[0, theme.WASH], [1, theme.WASH]],
+            "showscale": False,
+            "hoverinfo": "skip",
+            **self.on(tile),
+        }
+
+    def _refs(self, tile: int) -> dict[str, str]:
+        return {f"{axis[0]}ref": f"{axis} domain" for axis in self.on(tile).values()}

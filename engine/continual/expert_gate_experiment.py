@@ -1,0 +1,196 @@
+"""The `expert-gate` experiment: for each task train an autoencoder, choose a parent, then train an expert."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Annotated
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.continual.expert_gate import ChildExpert, Descent, Expert, Gate, choose_parent, hold_out
+from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
+from engine.continual.expert_gate_rival import MEMORIES, rival_routing
+from engine.continual.expert_gate_routing import Attempt, Router, answer, attempt, weights_of
+from engine.continual.loop import train
+from engine.continual.networks import Classifier
+from engine.continual.settings import Epochs, Hidden, StreamKind, StreamSettings, TrainPerClass
+from engine.continual.tasks import TaskData, on_device
+from engine.data.images import Examples
+from engine.data.streams import Stream
+from engine.devices import to_numpy, to_tensor
+from engine.experiment import Context, Experiment
+from engine.settings import About
+
+AUTOENCODER_LR = 0.01  # the `lr` setting is the classifiers'
+EXAMPLES_A_TASK = 10
+MISROUTED_KEPT = 18
+
+
+class ExpertGateSettings(StreamSettings):
+    experiment = "expert-gate"
+
+    stream: StreamKind = "mixed"
+    train_per_class: TrainPerClass = 200
+    epochs: Epochs = 5
+    lr: Annotated[
+        float,
+        About(
+            "Learning rate",
+            "Adam's step for the experts and the rival gate.",
+            1e-6,
+            1000,
+            (0.0003, 0.001, 0.003, 0.01, 0.03),
+        ),
+    ] = 0.003
+    hidden: Hidden = 64
+    code_size: Annotated[
+        int,
+        About(
+            "Code size", "Units in the middle of each autoencoder.", 1, 1000, (1, 2, 4, 8, 16, 32, 64, 128)
+        ),
+    ] = 32
+    lwf_threshold: Annotated[
+        float,
+        About(
+            "LwF threshold",
+            "An expert takes LwF if its relatedness to its parent is above this. At 2, none does.",
+            low=-10,
+            high=2,
+            stops=(-1, 0, 0.5, 0.7, 0.85, 1, 2),
+        ),
+    ] = 0.85
+    rival: Annotated[
+        bool, About("Rival gate", "Also train plain task classifiers, with several sizes of memory.")
+    ] = False
+
+    def cost(self) -> float:
+        steps = self.epochs * ceil(self.examples() / self.batch_size)
+        autoencoders = steps * (
+            4e-4 + 8e-6 * self.code_size + self.batch_size * (6e-6 + 1e-7 * self.code_size)
+        )
+        return autoencoders + super().cost() * 1.5 * (1 + len(MEMORIES) * self.rival)
+
+
+class Learner:
+    """Takes the tasks in turn, and records what becomes of a few test images meanwhile."""
+
+    def __init__(self, stream: Stream, settings: ExpertGateSettings, watched: np.ndarray) -> None:
+        self.settings, self.scaling, self.watched = settings, stream.scaling, watched
+        self.gate = Gate(settings.code_size)
+        self.tasks: list[TaskData] = []
+        self.experts: list[Expert] = []
+        self.descents: dict[int, Descent] = {}
+        self.snapshots: list[Snapshot] = []
+
+    def learn(self, task: TaskData, held_out: Tensor, context: Context) -> None:
+        self.tasks.append(task)
+        x = to_tensor(self.scaling(self.watched), context.device)
+        attempts: list[Attempt] = self.snapshots[-1].attempts if self.snapshots else []
+        answers: list[np.ndarray] = self.snapshots[-1].answers if self.snapshots else []
+
+        for_gate = self.settings.but(lr=AUTOENCODER_LR)
+        for moment in train(self.gate, [task], for_gate, context.part(0, 0.7), "adam"):
+            newest = attempt(self.gate.autoencoders[-1], x, self.scaling, self.watched.shape[1:])
+            self.snapshots.append(Snapshot(moment, "autoencoder", [*attempts, newest], answers))
+
+        expert = self.new_expert(task, held_out)
+        self.experts.append(expert)
+        for moment in train(expert, [task], self.settings, context.part(0.7, 1), "adam", moments=2):
+            given = [*answers, answer(expert.network, x, task.own)]
+            self.snapshots.append(Snapshot(moment, "expert", self.snapshots[-1].attempts, given))
+
+    def new_expert(self, task: TaskData, held_out: Tensor) -> Expert:
+        with task.x.device:
+            network = Classifier(task.x.shape[1], self.settings.hidden, len(task.own))
+        if task.index == 0:
+            return Expert(network)
+        to_earlier = self.gate.relatedness(held_out, task.index)[: task.index]
+        descent = self.descents[task.index] = choose_parent(to_earlier, self.settings.lwf_threshold)
+        return ChildExpert(
+            network, self.experts[descent.parent].network, self.tasks[descent.parent], descent.lwf
+        )
+
+    @torch.no_grad()
+    def answers_kept(self, child: int) -> float:
+        """On the parent's test images, how often the child's features still lead to the parent's answer."""
+        expert, parent = self.experts[child], self.descents[child].parent
+        assert isinstance(expert, ChildExpert)
+        task = self.tasks[parent]
+        before, after = self.experts[parent].logits(task.x_test, task), expert.old_logits(task.x_test)
+        return float(to_numpy(before.argmax(dim=1) == after.argmax(dim=1)).mean())
+
+
+def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
+    stream = settings.make_stream()
+    tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
+    shown = [t.test[t.test.first_of_each_class(EXAMPLES_A_TASK // len(t.classes))] for t in stream.tasks]
+    examples = Examples.joined(shown)
+
+    learner = Learner(stream, settings, examples.images)
+    learning = context.part(0, 0.5) if settings.rival else context
+    for task, part in zip(tasks, _parts(learning, len(tasks)), strict=True):
+        learner.learn(task, held_out[task.index], part)
+    rivals = {
+        memory: rival_routing(tasks, memory, settings, part)
+        for memory, part in zip(MEMORIES, _parts(context.part(0.5, 1), len(MEMORIES)), strict=True)
+        if settings.rival
+    }
+
+    gate, networks = learner.gate, [expert.network for expert in learner.experts]
+    test, test_tasks = (
+        Examples.joined([t.test for t in stream.tasks]),
+        _owners([t.test for t in stream.tasks]),
+    )
+    errors = np.concatenate([to_numpy(gate.errors(task.x_test)) for task in tasks])
+    x_test, chosen = torch.cat([task.x_test for task in tasks]), errors.argmin(axis=1)
+    right = np.array([answer(networks[t.index], x_test, t.own).argmax(axis=1) == test.labels for t in tasks])
+    rows = np.arange(len(test))
+    right_routed, right_given = right[chosen, rows], right[test_tasks, rows]
+    astray = np.flatnonzero(chosen != test_tasks)
+    astray = astray[np.linspace(0, len(astray) - 1, min(len(astray), MISROUTED_KEPT)).astype(int)]
+
+    def by_task(hits: np.ndarray) -> np.ndarray:
+        return np.bincount(test_tasks, hits) / np.bincount(test_tasks)
+
+    return ExpertGateResult(
+        metrics={
+            "accuracy": float(right_routed.mean()),
+            "accuracy_task_given": float(right_given.mean()),
+            "routing_by_task": by_task(chosen == test_tasks).tolist(),
+        },
+        class_names=stream.class_names,
+        task_names=tuple(task.name for task in stream.tasks),
+        router=Router(
+            learner.scaling,
+            examples.images.shape[1:],
+            [weights_of(autoencoder) for autoencoder in gate.autoencoders],
+            [weights_of(network) for network in networks],
+            np.array([to_numpy(task.own) for task in tasks]),
+        ),
+        snapshots=learner.snapshots,
+        examples=examples,
+        example_tasks=_owners(shown),
+        test_tasks=test_tasks,
+        test_errors=errors,
+        misrouted=test[astray],
+        misrouted_rows=astray,
+        held_out_errors=np.array([to_numpy(gate.errors(x).mean(dim=0)) for x in held_out]),
+        relatedness=np.array([to_numpy(gate.relatedness(x, own)) for own, x in enumerate(held_out)]),
+        descents=learner.descents,
+        expert_accuracy=by_task(right_given),
+        answers_kept={child: learner.answers_kept(child) for child in learner.descents},
+        rivals=rivals,
+    )
+
+
+def _parts(context: Context, count: int) -> list[Context]:
+    return [context.part(index / count, (index + 1) / count) for index in range(count)]
+
+
+def _owners(parts: Sequence[Examples]) -> np.ndarray:
+    """The task of each example, once the tasks' examples are joined."""
+    return np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+
+
+EXPERIMENT = Experiment(ExpertGateSettings, run)

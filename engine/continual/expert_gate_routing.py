@@ -1,0 +1,118 @@
+"""Routing images through a trained Expert Gate, which is kept as plain arrays."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from engine.continual.autoencoder import Autoencoder
+from engine.continual.expert_gate import gate_input
+from engine.continual.networks import Classifier
+from engine.continual.tasks import only
+from engine.data.streams import Scaling
+from engine.devices import to_numpy, to_tensor
+from engine.errors import LearnscopeError
+
+Weights = dict[str, np.ndarray]
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def gate_probabilities(errors: np.ndarray, temperature: float) -> np.ndarray:
+    """A softmax of minus the errors. The temperature changes how sure it is, never which task wins."""
+    excess = errors - errors.min(axis=-1, keepdims=True)
+    weight = np.exp(-excess / temperature)
+    return weight / weight.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One autoencoder's try at some images."""
+
+    rebuilt: np.ndarray  # uint8, shaped like the images
+    error: np.ndarray  # (n,)
+
+
+@torch.no_grad()
+def attempt(autoencoder: Autoencoder, x: Tensor, scaling: Scaling, shape: tuple[int, ...]) -> Attempt:
+    seen = gate_input(x)
+    pixels = to_numpy(autoencoder(seen)) * scaling.spread + scaling.mean  # back from standardised units
+    rebuilt = pixels.clip(0, 255).round().astype(np.uint8).reshape(-1, *shape)
+    return Attempt(rebuilt, to_numpy(autoencoder.error(seen)))
+
+
+@torch.no_grad()
+def answer(expert: Classifier, x: Tensor, classes: Tensor) -> np.ndarray:
+    """An expert's probabilities, (n, classes), which are zero outside its own classes."""
+    return to_numpy(only(expert(x), classes).softmax(dim=1))
+
+
+@dataclass(frozen=True)
+class Route:
+    """One image's way through the tasks that have arrived."""
+
+    rebuilt: list[np.ndarray]  # by each autoencoder
+    errors: np.ndarray
+    answers: list[np.ndarray]  # of each expert; the newest task may not have one yet
+
+    @staticmethod
+    def of(row: int, attempts: list[Attempt], answers: list[np.ndarray]) -> "Route":
+        errors = np.array([tried.error[row] for tried in attempts])
+        return Route([tried.rebuilt[row] for tried in attempts], errors, [given[row] for given in answers])
+
+    @property
+    def winner(self) -> int:
+        return int(self.errors.argmin())
+
+    @property
+    def answer(self) -> np.ndarray | None:
+        return self.answers[self.winner] if self.winner < len(self.answers) else None
+
+
+@dataclass(frozen=True)
+class Router:
+    """The finished autoencoders and experts, ready for any image."""
+
+    scaling: Scaling
+    shape: tuple[int, ...]
+    autoencoders: list[Weights]
+    experts: list[Weights]
+    classes: np.ndarray  # (tasks, classes) true for each task's own
+
+    def route(self, image: np.ndarray) -> Route:
+        """Route one image whose pixels run from 0 to 255."""
+        if image.shape != self.shape:
+            raise LearnscopeError(f"The gate takes an image of shape {self.shape}, not {image.shape}.")
+        if not ((image >= 0) & (image <= 255)).all():
+            raise LearnscopeError("An image's pixels must be numbers from 0 to 255.")
+        x = to_tensor(self.scaling(image[None]))
+        attempts = [attempt(_autoencoder(kept), x, self.scaling, self.shape) for kept in self.autoencoders]
+        answers = [
+            answer(_expert(kept), x, to_tensor(own))
+            for kept, own in zip(self.experts, self.classes, strict=True)
+        ]
+        return Route.of(0, attempts, answers)
+
+
+def weights_of(network: nn.Module) -> Weights:
+    return {name: to_numpy(tensor) for name, tensor in network.state_dict().items()}
+
+
+def _autoencoder(weights: Weights) -> Autoencoder:
+    code_size, inputs = weights["encoder.weight"].shape
+    with torch.device("meta"):  # so that no random numbers are drawn
+        empty = Autoencoder(torch.empty(inputs), code_size)
+    return _filled(empty, weights)
+
+
+def _expert(weights: Weights) -> Classifier:
+    hidden, inputs = weights["body.0.weight"].shape
+    with torch.device("meta"):
+        empty = Classifier(inputs, hidden, len(weights["head.weight"]))
+    return _filled(empty, weights)
+
+
+def _filled(network: Network, weights: Weights) -> Network:
+    network.load_state_dict({name: to_tensor(array) for name, array in weights.items()}, assign=True)
+    return network
