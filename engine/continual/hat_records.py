@@ -121,7 +121,9 @@ class Trained:
         """Each task's accuracy and mean probability for the right class, with gates at scale `s`."""
         network, scores = self.network(), []
         for index, task in enumerate(self.tasks):
-            logits: Tensor = network(to_tensor(self.scaling(task.test.images)), index, network.gates(index, s))
+            logits: Tensor = network(
+                to_tensor(self.scaling(task.test.images)), index, network.gates(index, s)
+            )
             chances = to_numpy(F.softmax(logits[:, list(task.classes)], dim=1))
             right = task.test.labels[:, None] == np.array(task.classes)
             scores.append(((right.argmax(1) == chances.argmax(1)).mean(), chances[right].mean()))

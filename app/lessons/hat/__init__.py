@@ -1,0 +1,24 @@
+"""Which units does each task claim for itself?"""
+
+from app.lessons.hat import accuracy, annealing, capacity, gates, gradients, scale
+from app.lessons.hat.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.continual.hat_experiment import HatSettings
+
+LESSON = Lesson(
+    HatSettings,
+    main_settings=("sparsity", "s_max", "stream", "tasks", "dataset"),
+    views=(gates.VIEW, annealing.VIEW, scale.VIEW, gradients.VIEW, capacity.VIEW, accuracy.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Serrà, Surís, Miron and Karatzoglou, *Overcoming Catastrophic Forgetting with Hard Attention to "
+        "the Task*, ICML 2018.",
+    ),
+    simplified=(
+        "The paper trains an AlexNet on eight data sets, with dropout, a falling learning rate and up to 200 "
+        "epochs a task; this is a network of two hidden layers, trained for a few epochs at one rate. In so "
+        "short a run many gates stay as their random start left them. Every accuracy on this page has the "
+        "task label given, since the label picks the gates and the head. A gate belongs to a unit, not to a "
+        "weight, so even as 32-bit numbers a task's gates take less space than a 1-bit mask on the weights."
+    ),
+)

@@ -1,0 +1,69 @@
+"""Each task's accuracy through training."""
+
+import numpy as np
+
+from app.figures.basics import axis, figure, share_axis, task_curves
+from app.figures.panel import Panel, Step
+from app.lessons.continual import moment_label, task_names
+from app.lessons.hat.shared import NO_CHANGE, HatScene, points
+from app.lessons.lesson import View
+from engine.continual import hat, scores
+from engine.continual.hat_experiment import Snapshot
+
+
+def draw(scene: HatScene) -> list[Panel]:
+    result = scene.result
+    snapshots, names = result.snapshots, task_names(result.task_names)
+    times = np.array([snapshot.moment.time for snapshot in snapshots])
+    accuracy = np.array([snapshot.accuracy for snapshot in snapshots])
+
+    def step(count: int, snapshot: Snapshot) -> Step:
+        curves = task_curves(times[:count], accuracy[:count], names)
+        for curve, now in zip(curves, snapshot.accuracy, strict=True):
+            curve["name"] += "" if np.isnan(now) else f"  <b>{now:.1%}</b>"
+        return Step(moment_label(snapshot.moment), curves, _caption(snapshot, result.grid))
+
+    return [
+        Panel(
+            "Accuracy on each task, task label given",
+            figure(
+                [],
+                axis("Tasks learned", -0.03, times[-1] + 0.03, dtick=1),
+                share_axis("Test accuracy", range=[0, 1.04]),
+                400,
+                legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top"},
+                margin={"r": 130 + 7 * max(map(len, names))},  # fixed, so the axes hold still
+            ),
+            table={"tasks learned": times} | dict(zip(names, accuracy.T, strict=True)),
+            steps=[step(count, snapshot) for count, snapshot in enumerate(snapshots, start=1)],
+        )
+    ]
+
+
+def _caption(snapshot: Snapshot, grid: np.ndarray) -> str:
+    task = snapshot.moment.task
+    now = f"With the task label given, task {task + 1} scores **{snapshot.accuracy[task]:.1%}**"
+    if task == 0:
+        return f"{now}. There is nothing to forget yet."
+    lost = scores.forgetting(np.vstack([grid[:task], snapshot.accuracy]))
+    if abs(lost) < NO_CHANGE:
+        earlier = "have **forgotten nothing**, on average"
+    else:
+        earlier = f"have **{'lost' if lost > 0 else 'gained'} {points(lost)}** on average"
+    return f"{now} and all so far **{np.nanmean(snapshot.accuracy):.1%}**. The earlier tasks {earlier}."
+
+
+def maths(scene: HatScene) -> str:
+    grid, metrics = scene.result.grid, scene.result.metrics
+    return (
+        "$R_{ij}$ is the test accuracy on task $j$ after learning task $i$. The task label picks the gates "
+        "and the head, so these numbers do not rank against those of a method that has no label.\n\n"
+        rf"$$\text{{accuracy}} = \operatorname{{mean}}_j R_{{{len(grid)},j}}"
+        f" = {metrics['accuracy_task_given']:.3f}$$\n\n"
+        rf"$$\text{{forgetting}} = \operatorname{{mean}}_{{j < {len(grid)}}}"
+        rf" \Bigl(\max_{{i < {len(grid)}}} R_{{ij}} - R_{{{len(grid)},j}}\Bigr)"
+        f" = {metrics['forgetting']:.3f}$$"
+    )
+
+
+VIEW = View("accuracy", "Accuracy", draw, maths, (hat.Hat.logits, scores.accuracy_by_task, scores.forgetting))

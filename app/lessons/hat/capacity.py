@@ -1,0 +1,104 @@
+"""How the network fills up, and how many units the tasks have in common."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, heatmap, named_axis, share_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.continual import moment_label
+from app.lessons.hat.shared import HatScene, task_numbers
+from app.lessons.lesson import View
+from engine.continual import hat, hat_gates
+from engine.continual.hat_experiment import HatResult, Snapshot
+
+HEIGHT = 400
+
+
+def draw(scene: HatScene) -> list[Panel]:
+    return [_capacity(scene.result), _overlap(scene.result)]
+
+
+def _capacity(result: HatResult) -> Panel:
+    numbers = task_numbers(len(result.gates))
+
+    def step(snapshot: Snapshot) -> Step:
+        added = hat_gates.capacity_added(snapshot.gates)
+        totals, tasks = added.cumsum(), np.arange(len(added))
+        layers: list[Trace] = [
+            bars(
+                tasks[task:], [share] * len(tasks[task:]), theme.task_colour(task), width=0.8, texttemplate=""
+            )
+            for task, share in enumerate(added)
+        ]
+        labels = {"x": tasks, "y": totals, "mode": "text", "textposition": "top center", "hoverinfo": "skip"}
+        caption = (
+            f"Task {len(added)} adds **{added[-1]:.0%}** of the network, which makes **{totals[-1]:.0%}** "
+            f"used and leaves **{max(0, 1 - totals[-1]):.0%}** free. Each band is one task's claim."
+        )
+        words = labels | {"text": [f"{total:.0%}" for total in totals]}
+        return Step(moment_label(snapshot.moment), [*layers, words], caption)
+
+    added = hat_gates.capacity_added(result.gates)
+    return Panel(
+        "Capacity used",
+        figure(
+            [],
+            named_axis("Up to task", numbers),
+            share_axis("Share of all units"),
+            HEIGHT,
+            barmode="stack",
+            showlegend=False,
+        ),
+        table={"task": numbers, "added": added, "capacity used": added.cumsum()},
+        width=6,
+        steps=[step(snapshot) for snapshot in result.snapshots],
+    )
+
+
+def _overlap(result: HatResult) -> Panel:
+    numbers = task_numbers(len(result.gates))
+
+    def step(snapshot: Snapshot) -> Step:
+        percent = 100 * hat_gates.overlap(snapshot.gates)
+        np.fill_diagonal(percent, np.nan)
+        text = [["" if np.isnan(cell) else f"{cell:.0f}" for cell in row] for row in percent]
+        return Step(moment_label(snapshot.moment), [heatmap(percent, 0, 100, text)], _sharing(percent))
+
+    shares = hat_gates.overlap(result.gates)
+    return Panel(
+        "Overlap: of the units that either task opens, the % that both do",
+        figure([], named_axis("Task", numbers), named_axis("Task", numbers, downwards=True), HEIGHT),
+        table={"task": numbers} | {f"with task {name}": shares[:, k] for k, name in enumerate(numbers)},
+        width=6,
+        steps=[step(snapshot) for snapshot in result.snapshots],
+    )
+
+
+def _sharing(percent: np.ndarray) -> str:
+    if len(percent) == 1:
+        return "The first task has no other to share units with."
+    if not (percent > 0).any():
+        return "No two tasks have a unit in common."
+    first, second = np.unravel_index(np.nanargmax(percent), percent.shape)
+    return (
+        f"Two tasks share **{np.nanmean(percent):.0f}%** of their units on average. Tasks {first + 1} and "
+        f"{second + 1} share the most, **{percent[first, second]:.0f}%**."
+    )
+
+
+def maths(scene: HatScene) -> str:
+    gates = scene.result.gates
+    free = 1 - hat_gates.cumulative(gates[:-1])
+    return (
+        "The loss charges a task for the share of the free units that it opens. Units that earlier tasks "
+        "use cost nothing, which invites reuse:\n\n"
+        r"$$\mathcal L = \mathcal L_{\text{cross-entropy}} + c\;"
+        r"\frac{\sum_{l,i} a^t_{l,i}\,(1 - a^{<t}_{l,i})}{\sum_{l,i} (1 - a^{<t}_{l,i})}$$"
+        f"\n\nHere the sparsity is $c = {scene.settings.sparsity:g}$. When task {len(gates)} ends, the sum "
+        f"above the line is {(gates[-1] * free).sum():.1f} and the sum below it is {free.sum():.1f}. "
+        "A unit counts as open, for the overlap, when its gate is above $1/2$. Gates start half open at "
+        "random, so even untrained tasks overlap by about $1/3$."
+    )
+
+
+VIEW = View("capacity", "Capacity", draw, maths, (hat.sparsity_penalty, hat.Hat.loss, hat_gates.overlap))

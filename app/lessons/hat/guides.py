@@ -1,0 +1,109 @@
+"""Guided experiments."""
+
+from app.lessons.hat.scale import pick_scale
+from app.lessons.hat.shared import HatScene
+from app.lessons.lesson import Guide, Outcome
+from engine.continual.hat_experiment import HatSettings
+
+USUAL = HatSettings()
+
+
+def _few_units(scene: HatScene) -> Outcome:
+    high, usual = (scene.results[label].metrics for label in ("this", "usual"))
+    return Outcome(
+        high["capacity_used"] < 0.5 * usual["capacity_used"]
+        and high["accuracy_task_given"] > usual["accuracy_task_given"] - 0.02,
+        f"Capacity used goes from {usual['capacity_used']:.0%} to {high['capacity_used']:.0%}, and accuracy "
+        f"with the task label from {usual['accuracy_task_given']:.1%} to {high['accuracy_task_given']:.1%}.",
+    )
+
+
+def _half_open(scene: HatScene) -> Outcome:
+    trained = scene.result.trained
+    accuracy, confidence = (float(score.mean()) for score in trained.scores_at(pick_scale(scene)))
+    usual, usual_confidence = (float(score.mean()) for score in trained.scores_at(scene.settings.s_max))
+    return Outcome(
+        accuracy > usual - 0.04 and confidence < usual_confidence - 0.08,
+        f"Accuracy with the task label goes from {usual:.1%} to {accuracy:.1%}, and the right class's mean "
+        f"probability from {usual_confidence:.0%} to {confidence:.0%}.",
+    )
+
+
+def _soft_gates(scene: HatScene) -> Outcome:
+    soft, hard = (scene.results[label].metrics["forgetting"] for label in ("this", "hard"))
+    return Outcome(
+        soft > 0.04 and abs(hard) < 0.005,
+        f"Forgetting is {100 * soft:.1f} points a task with soft gates, and {100 * hard:.1f} with hard ones.",
+    )
+
+
+def _full_network(scene: HatScene) -> Outcome:
+    metrics, final = scene.result.metrics, scene.result.grid[-1]
+    first, last = final[:2].mean(), final[-2:].mean()
+    return Outcome(
+        metrics["capacity_used"] > 0.95 and last < first - 0.1 and metrics["forgetting"] < 0.01,
+        f"With {metrics['capacity_used']:.0%} of the units used, the first two tasks score {first:.0%} and "
+        f"the last two {last:.0%}, task label given. Forgetting is {100 * metrics['forgetting']:.1f} points.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "few-units",
+        f"Raise the sparsity from {USUAL.sparsity:g} to 10, so that new units are dear. What happens?",
+        ("Far fewer units, and far lower accuracy", "Far fewer units, and about the same accuracy"),
+        expected=1,
+        link={"sparsity": 10},
+        outcome=_few_units,
+        why="Telling two classes apart takes only a few units, and reusing an earlier task's units is free.",
+        also_runs=lambda settings: {"usual": settings.but(sparsity=USUAL.sparsity)},
+    ),
+    Guide(
+        "half-open",
+        "After training, turn s down until every gate is half open. What happens to the answers?",
+        ("They fall to chance", "They stay mostly right, but less sure"),
+        expected=1,
+        link={"view": "scale", "s": 0.001},
+        outcome=_half_open,
+        why="Each task keeps its own head, and its units still speak, at half strength. The gates matter "
+        "most in training, where they decide what is protected.",
+    ),
+    Guide(
+        "soft-gates",
+        "Learn eight rotations with the largest scale at 1, so that no gate hardens. Are old tasks safe?",
+        ("Yes, they still have their gates", "No, they lose accuracy"),
+        expected=1,
+        link={
+            "view": "accuracy",
+            "s_max": 1,
+            "stream": "rotated",
+            "tasks": 8,
+            "hidden": 32,
+            "train_per_class": 100,
+            "lr": 0.3,
+        },
+        outcome=_soft_gates,
+        why="A gate of 0.7 lets 30% of the gradient through, and a gate of 0.3 lets in a unit that later "
+        "tasks change. Only gates of 0 and 1 keep a task exactly as it was.",
+        shows_failure=True,
+        also_runs=lambda settings: {"hard": settings.but(s_max=USUAL.s_max)},
+    ),
+    Guide(
+        "full-network",
+        "Give eight equally hard tasks 32 units a layer, and charge nothing for units. Which tasks suffer?",
+        ("The first, which are forgotten", "The last, which learn less"),
+        expected=1,
+        link={
+            "sparsity": 0,
+            "stream": "permuted",
+            "tasks": 8,
+            "hidden": 32,
+            "train_per_class": 200,
+            "lr": 0.1,
+        },
+        outcome=_full_network,
+        why="The first few tasks claim nearly every unit. That leaves a later task little to train but its "
+        "gates and head, on features made for other shuffles of the pixels.",
+        shows_failure=True,
+    ),
+)

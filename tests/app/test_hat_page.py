@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.lessons.hat.gates import SHADES
+from app.lessons.scene import Scene
+from tests.support import captions, drawn, link_to, results_for, trained
+
+SMALL = {"tasks": 3, "train_per_class": 100, "hidden": 32}
+
+
+def rows_of_layer_one(drawing):
+    own, cumulative = drawing.panels[0].steps[-1].traces[:2]
+    return np.vstack([own["z"], cumulative["z"]]) % SHADES / (SHADES - 1)
+
+
+def test_the_main_picture_shows_the_runs_gates_and_their_maximum():
+    gates = trained("hat").gates[:, 0]
+    shown = rows_of_layer_one(drawn("hat", grouped=False))
+    np.testing.assert_allclose(shown, [*gates, gates.max(axis=0)], atol=1 / SHADES)
+
+
+def test_grouping_only_reorders_the_units():
+    grouped, plain = (rows_of_layer_one(drawn("hat", grouped=value)) for value in (True, False))
+    assert sorted(grouped.T.tolist()) == sorted(plain.T.tolist())
+    assert (np.diff((grouped[-1] > 0.5).astype(int)) <= 0).all()
+
+
+def test_the_gates_caption_gives_the_capacity_and_warns_of_soft_gates():
+    used = trained("hat").metrics["capacity_used"]
+    assert f"protects **{used:.0%}**" in captions(drawn("hat"))
+    assert "protect only in part" in captions(drawn("hat", s_max=1, **SMALL))
+
+
+def test_the_annealing_captions_follow_the_scale():
+    assert "s = **0.0025**, **100%** of the gates are soft" in captions(
+        drawn("hat", view="annealing", step=0)
+    )
+    assert "one batch leaves no room" in captions(drawn("hat", view="annealing", batch_size=4096, **SMALL))
+
+
+def test_the_scale_caption_compares_with_the_network_as_trained():
+    assert "the same as the network" in captions(drawn("hat", view="scale", s=400))
+    link, result = link_to("hat", view="scale", s=400), trained("hat")
+    for shift, words in ((0.02, "2.0 points below"), (-0.02, "2.0 points above")):
+        assert words in captions(link.draw({"this": replace(result, grid=result.grid + shift)}))
+
+
+def test_the_mask_captions_follow_what_is_frozen():
+    share = trained("hat").updates[2][1].frozen_share
+    assert f"**{share:.0%}** of the weights are frozen" in captions(drawn("hat", view="gradients"))
+    assert "whole gradient" in captions(drawn("hat", view="gradients", task=1))
+    assert "freeze none" in captions(drawn("hat", view="gradients", s_max=1, **SMALL))
+
+
+def test_the_capacity_caption_agrees_with_the_metric():
+    used = trained("hat", sparsity=10).metrics["capacity_used"]
+    assert f"makes **{used:.0%}** used" in captions(drawn("hat", view="capacity", sparsity=10))
+
+
+@pytest.mark.parametrize(
+    ("shift", "words"), [(0, "forgotten nothing"), (0.03, "lost 3.0 points"), (-0.03, "gained 3.0 points")]
+)
+def test_the_accuracy_caption_reverses_with_the_run(shift, words):
+    result = trained("hat")
+    changed = replace(result, grid=result.grid + shift)
+    assert words in captions(link_to("hat", view="accuracy").draw({"this": changed}))
+
+
+@pytest.mark.parametrize("guide", ["few-units", "half-open", "soft-gates", "full-network"])
+def test_a_guides_check_fails_on_a_run_without_its_set_up(guide):
+    link, usual = link_to("hat", guide=guide), link_to("hat")
+    results = dict.fromkeys(link.runs(), results_for(usual)["this"])
+    assert not link.guide.outcome(Scene(usual.settings, results, {"s": "400"})).as_expected
