@@ -1,0 +1,30 @@
+"""Can one gradient tell which task an image belongs to?"""
+
+from app.lessons.lesson import Lesson
+from app.lessons.supsup import gradient, masks, mixing, no_boundaries, unseen, ways
+from app.lessons.supsup.guides import GUIDES
+from engine.continual.supsup_experiment import SupSupSettings
+from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MOST_MASKS
+
+LESSON = Lesson(
+    SupSupSettings,
+    main_settings=("stream", "tasks", "outputs", "dataset", "epsilon"),
+    views=(gradient.VIEW, mixing.VIEW, masks.VIEW, ways.VIEW, unseen.VIEW, no_boundaries.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Wortsman, Ramanujan, Liu, Kembhavi, Rastegari, Yosinski and Farhadi, *Supermasks in "
+        "Superposition*, NeurIPS 2020.",
+        "Zhou, Lan, Liu and Yosinski, *Deconstructing Lottery Tickets: Zeros, Signs, and the Supermask*, "
+        "NeurIPS 2019. That a mask alone makes untrained weights useful comes from this paper and the next, "
+        "not from the lottery-ticket paper, whose subnetworks are trained.",
+        "Ramanujan, Wortsman, Kembhavi, Farhadi and Rastegari, *What's Hidden in a Randomly Weighted Neural "
+        "Network?*, CVPR 2020: Edge-Popup.",
+    ),
+    simplified=(
+        "The paper learns up to 2,500 tasks, each for 1,000 batches; here there are at most ten, learned "
+        "briefly by a small network. Masks are stored at one bit a weight, uncompressed. Edge-Popup ranks "
+        "the signed scores. Without boundaries, the new-mask test runs on every batch, except that a new "
+        f"mask keeps its first {HEAD_START}; untrained masks pad the superposition to {FEWEST_MASKS}, and at "
+        f"most {MOST_MASKS} are opened."
+    ),
+)

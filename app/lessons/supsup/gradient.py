@@ -1,0 +1,192 @@
+"""The main picture: uniform coefficients, the entropy's gradient, and the coefficients after a step."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.lesson import View
+from app.lessons.supsup import shared
+from app.lessons.supsup.shared import Chosen, SupSupScene
+from engine.continual.supsup_inference import Superposition, entropy, one_shot, pull, step
+from engine.continual.supsup_stored import Mixtures
+
+STEPS = 5
+LABELS = ["Step 1: one shot", *(f"Step {number}" for number in range(2, STEPS + 1))]
+HEIGHT = 340
+COLUMNS = ((0.0, 0.3), (0.35, 0.65), (0.7, 1.0))
+LABEL_ROOM = 0.32  # past the end of a full bar
+
+
+def _descent(scene: SupSupScene) -> tuple[Chosen, float, Mixtures]:
+    chosen = shared.chosen_image(scene)
+    rate = scene.slider("rate", "Step size η", (0.03, 0.1, 0.3, 1.0, 3.0), 1.0)
+    return chosen, rate, scene.result.model.descend(chosen.image, rate, STEPS)
+
+
+def draw(scene: SupSupScene) -> list[Panel]:
+    chosen, _, path = _descent(scene)
+    return [
+        shared.image_panel(scene, chosen, HEIGHT),
+        _coefficients(chosen, path),
+        _output(scene, chosen, path),
+        _entropy(path),
+    ]
+
+
+def _coefficients(chosen: Chosen, path: Mixtures) -> Panel:
+    count = path.alpha.shape[1]
+    rows, colours = np.arange(count), shared.mask_colours(count)
+    # Later gradients are often ten times the first, so each is drawn against its own largest entry.
+    lengths = path.pull / np.abs(path.pull).max(axis=1, keepdims=True).clip(min=1e-30)
+
+    def column(number: str, sizes: np.ndarray, values: np.ndarray, winner: int | None) -> Trace:
+        texts = [f"{value:.2f}".replace("-", "−") for value in values]
+        labels = [f"<b>{text}</b>" if row == winner else text for row, text in enumerate(texts)]
+        look: dict[str, Any] = {
+            "text": labels,
+            "texttemplate": "%{text}",
+            "textfont": {"size": 18 if count <= 7 else 16},
+        }
+        return bars(rows, sizes, colours, across=True, width=0.68, xaxis=f"x{number}", **look)
+
+    def frame(now: int) -> Step:
+        before, after = path.alpha[now], path.alpha[now + 1]
+        winner = int(after.argmax()) if np.ptp(after) else None
+        traces = [
+            column("", before, before, None),
+            column("2", lengths[now], path.pull[now], winner),
+            column("3", after, after, winner),
+        ]
+        layout = {"shapes": [] if winner is None else [_band(winner)], "annotations": _headings(now)}
+        return Step(LABELS[now], traces, _verdict(chosen, path, now), layout)
+
+    names = [
+        f"{name} (true)" if k == chosen.task else name for k, name in enumerate(shared.mask_names(count))
+    ]
+    shortest = float(lengths[:STEPS].min())
+    return Panel(
+        "One gradient picks the mask",
+        figure(
+            [],
+            _column_axis("Coefficient α", 0, 0),
+            named_axis("", names, downwards=True, tickfont={"size": 16}),
+            HEIGHT,
+            xaxis2=_column_axis("How fast the entropy H falls", 1, shortest),
+            xaxis3=_column_axis("Coefficient α, summing to 1", 2, 0),
+            barmode="overlay",
+            margin={"t": 38, "b": 30},
+        ),
+        table={"mask": rows + 1, "uniform": path.alpha[0], "−∂H/∂α": path.pull[0], "after": path.alpha[1]},
+        width=9,
+        steps=[frame(now) for now in range(STEPS)],
+        opening=0,
+    )
+
+
+def _column_axis(title: str, column: int, shortest: float) -> Axis:
+    bare = {"showticklabels": False, "showgrid": False, "zerolinecolor": theme.MUTED}
+    room = LABEL_ROOM if shortest >= 0 else 0.7 * (1 - shortest)  # on both sides, for negative bars
+    return axis(
+        title, 0 if shortest >= 0 else shortest - room, 1 + room, domain=COLUMNS[column], anchor="y", **bare
+    )
+
+
+def _band(row: int) -> dict[str, Any]:
+    across = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": row - 0.47, "y1": row + 0.47}
+    return across | {"fillcolor": theme.CHOSEN, "opacity": 0.14, "line": {"width": 0}, "layer": "below"}
+
+
+def _headings(now: int) -> list[dict[str, Any]]:
+    first = f"After step {now}" if now else "All masks, equally"
+    titles = (first, "Gradient, −∂H/∂α", f"After step {now + 1}" if now else "After one step")
+    above = {"xref": "paper", "yref": "paper", "y": 1, "yanchor": "bottom", "yshift": 4}
+    headings = [
+        above | {"text": f"<b>{title}</b>", "x": left, "xanchor": "left", "font": {"size": 17}}
+        for title, (left, _) in zip(titles, COLUMNS, strict=True)
+    ]
+    sign = {"xanchor": "center", "font": {"size": 22, "color": theme.MUTED}, "yshift": 1}
+    return headings + [above | sign | {"text": text, "x": x} for text, x in (("+", 0.31), ("→", 0.665))]
+
+
+def _verdict(chosen: Chosen, path: Mixtures, now: int) -> str:
+    winner = int(path.alpha[now + 1].argmax())
+    before, after = path.alpha[now, winner], path.alpha[now + 1, winner]
+    if np.ptp(path.alpha[now + 1]) == 0:
+        return "The gradient is the same for every mask, so it cannot choose among them."
+    if chosen.task is None:
+        truth = "No mask is right for this image, yet one always wins."
+    elif winner == chosen.task:
+        truth = "That is **the right task**, found without a label."
+    else:
+        truth = f"That is **wrong**: the image is from task {chosen.task + 1}."
+    if not now:
+        moved = f"More of **mask {winner + 1}** lowers the entropy fastest, so its coefficient goes"
+    elif np.allclose(path.alpha[now], path.alpha[now + 1], atol=0.005):
+        return f"The coefficients have settled, with **mask {winner + 1}** at **{after:.2f}**. {truth}"
+    else:
+        moved = f"After this step **mask {winner + 1}** leads: its coefficient goes"
+    return f"{moved} from {before:.2f} to **{after:.2f}**. {truth}"
+
+
+def _output(scene: SupSupScene, chosen: Chosen, path: Mixtures) -> Panel:
+    after = path.probabilities[1:]
+    return Panel(
+        "The network's output after the step",
+        figure([], shared.output_axis(scene, chosen), share_axis("Probability"), 300),
+        table={"output": shared.output_names(scene), "after one step": shared.output_shares(scene, after[0])},
+        width=8,
+        steps=[
+            Step(label, [shared.output_bars(scene, p)], shared.answer(scene, chosen, p))
+            for label, p in zip(LABELS, after, strict=True)
+        ],
+        opening=0,
+    )
+
+
+def _entropy(path: Mixtures) -> Panel:
+    h, steps = path.entropy, np.arange(STEPS + 1)
+    line = {"type": "scatter", "x": steps, "y": h, "line": {"color": theme.PLAIN}, "hoverinfo": "skip"}
+
+    def frame(now: int) -> Step:
+        dot = {"type": "scatter", "x": [now], "y": [h[now]], "marker": {"color": theme.CHOSEN, "size": 14}}
+        return Step(LABELS[now - 1], [dot], f"From {h[0]:.2f} at uniform coefficients to **{h[now]:.2f}**.")
+
+    return Panel(
+        "Its entropy, step by step",
+        figure(
+            [line],
+            axis("Gradient steps", -0.3, STEPS + 0.3, dtick=1, zeroline=False),
+            axis("Entropy H", -0.05 * h.max(), 1.1 * h.max()),
+            300,
+            showlegend=False,
+        ),
+        table={"steps": steps, "entropy": h},
+        width=4,
+        steps=[frame(now) for now in range(1, STEPS + 1)],
+        opening=0,
+    )
+
+
+def maths(scene: SupSupScene) -> str:
+    _, rate, path = _descent(scene)
+    count, winner = path.alpha.shape[1], int(path.pull[0].argmax())
+    pulls, after = (r",\ ".join(f"{value:.2f}" for value in row) for row in (path.pull[0], path.alpha[1]))
+    return (
+        f"All {count} masks are laid over the fixed weights at once, and the entropy $H$ measures how "
+        "unsure the output is:\n\n"
+        r"$$p(\alpha) = f\Bigl(x,\ W \odot \sum_i \alpha_i M^i\Bigr), \qquad H = -\sum_c p_c \log p_c$$"
+        f"\n\nAt $\\alpha_i = 1/{count}$ this image has $H = {path.entropy[0]:.2f}$, and one backward pass "
+        "gives\n\n"
+        rf"$$-\nabla_\alpha H = ({pulls}), \qquad \arg\max_i = {winner + 1}$$"
+        "\n\nThat is all that one-shot inference needs. To take the step, add the gradient, then shift all "
+        r"the coefficients by the one amount $\tau$ that makes them sum to 1:"
+        "\n\n"
+        rf"$$\alpha \leftarrow \max(0,\ \alpha - {rate:g}\,\nabla_\alpha H - \tau) = ({after})$$"
+    )
+
+
+CODE = (one_shot, pull, entropy, Superposition.__call__, step)
+VIEW = View("gradient", "One gradient", draw, maths, CODE, shared.with_boundaries, shared.BOUNDARIES)

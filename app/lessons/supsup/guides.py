@@ -1,0 +1,88 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.supsup.no_boundaries import TimelineScene
+from app.lessons.supsup.shared import SupSupScene
+from engine.continual.supsup_experiment import share_right
+
+
+def _one_gradient(scene: SupSupScene) -> Outcome:
+    naive, one_shot = (share_right(scene.result.inferred[way]) for way in ("naive", "one-shot"))
+    return Outcome(
+        one_shot > max(0.9, naive - 0.05),
+        f"One gradient finds the task for {one_shot:.1%} of images, and trying every mask for {naive:.1%}.",
+    )
+
+
+def _spare_outputs(scene: SupSupScene) -> Outcome:
+    without, spare = (scene.results[label].metrics["task_inference"] for label in ("this", "spare"))
+    return Outcome(
+        without < spare - 0.1,
+        f"One-shot inference finds the task {spare:.0%} of the time with spare outputs, "
+        f"and {without:.0%} without.",
+    )
+
+
+def _split(scene: SupSupScene) -> Outcome:
+    metrics = scene.result.metrics
+    return Outcome(
+        metrics["accuracy_task_given"] > 0.9 and metrics["task_inference"] < 0.65,
+        f"With the task label given, accuracy is {metrics['accuracy_task_given']:.0%}. One-shot inference "
+        f"finds the task {metrics['task_inference']:.0%} of the time.",
+    )
+
+
+def _gradual_change(scene: TimelineScene) -> Outcome:
+    metrics = scene.result.metrics
+    return Outcome(
+        metrics["masks"] < scene.settings.tasks and metrics["forgetting"] > 0.03,
+        f"Masks opened: {metrics['masks']}, for {scene.settings.tasks} tasks. With the task label given, "
+        f"forgetting is {metrics['forgetting']:.0%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "one-gradient",
+        "Trying every mask takes a pass for each. How does a single gradient compare at finding the task?",
+        ("It is far worse", "It is within five points"),
+        expected=1,
+        link={"view": "inference"},
+        outcome=_one_gradient,
+        why="A mask is tuned to its own shuffle of the pixels. Only the right one finds much to respond to, "
+        "so it sharpens the output fastest even while the others are mixed in.",
+    ),
+    Guide(
+        "spare-outputs",
+        "Ninety of the 100 outputs are never the answer. What if they are removed?",
+        ("Nothing changes", "The task is found more often", "The task is found less often"),
+        expected=2,
+        link={"view": "inference", "outputs": 10},
+        outcome=_spare_outputs,
+        why="Each mask learns to silence the spare outputs on its own task's images. That lowers the entropy "
+        "whatever the class, so it gives the task away even when the class is in doubt.",
+        also_runs=lambda settings: {"spare": settings.but(outputs=100)},
+    ),
+    Guide(
+        "split-classes",
+        "Now each task is two kinds of clothing, with no shuffling. Is the task still found?",
+        ("Nearly always", "About half of the time, or less"),
+        expected=1,
+        link={"view": "inference", "stream": "split"},
+        outcome=_split,
+        why="These tasks share their pixels. A mask that has only ever seen two classes is confident about "
+        "other clothes too, so confidence no longer marks the right mask.",
+        shows_failure=True,
+    ),
+    Guide(
+        "gradual-change",
+        "Each task turns the images by 20° more, and nobody says when. Does each get a mask of its own?",
+        ("Yes, so nothing is forgotten", "No, and some are forgotten"),
+        expected=1,
+        link={"view": "no-boundaries", "stream": "rotated", "rotation": 20.0},
+        outcome=_gradual_change,
+        why="A slightly turned image still excites the old mask, so the test calls it known. That mask "
+        "is then trained on the new task, and overwritten like any ordinary network.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,99 @@
+"""Mix the masks by hand, and see the prediction and its entropy."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.supsup import shared
+from app.lessons.supsup.shared import Chosen, SupSupScene
+from engine.continual.supsup import masked_logits
+from engine.continual.supsup_inference import Superposition, entropy
+from engine.continual.supsup_stored import Mixtures
+
+STOPS = [tenths / 10 for tenths in range(11)]
+OPENING_SHARES = {1: 1.0}  # the opening image is from the second task
+OTHER_SHARES = 0.1
+
+
+def _image(scene: SupSupScene) -> Chosen:
+    """One short menu for both the task and the class, which leaves the row to the sliders."""
+    result = scene.result
+    options = {
+        f"{task + 1}-{row}": f"{task + 1}: {result.class_names[label]}"
+        for task, examples in enumerate(result.examples)
+        for row, label in enumerate(np.unique(examples.labels))
+    }
+    task, row = scene.choice("example", "Task and image", options, "2-0").split("-")
+    return shared.example(scene, int(task) - 1, int(row))
+
+
+def _mixtures(scene: SupSupScene) -> tuple[Chosen, Mixtures]:
+    """The viewer's own mixture, and then each mask alone."""
+    chosen, model = _image(scene), scene.result.model
+    shares = [
+        scene.slider(f"mask{mask + 1}", name, STOPS, OPENING_SHARES.get(mask, OTHER_SHARES))
+        for mask, name in enumerate(shared.mask_names(len(model)))
+    ]
+    return chosen, model.mix(chosen.image, np.vstack([shares, np.eye(len(model))]))
+
+
+def draw(scene: SupSupScene) -> list[Panel]:
+    chosen, mixed = _mixtures(scene)
+    count, probabilities = len(scene.result.model), mixed.probabilities[0]
+    height = 370 if count <= 5 else 330  # more sliders take a second row
+    names = ["Your mix", *shared.mask_names(count)]
+    surest = int(mixed.entropy[1:].argmin())
+    if mixed.alpha[0].any():
+        largest = f"Scaled to sum to 1, your largest coefficient is **{mixed.alpha[0].max():.2f}**."
+        verdict = f"{largest} {shared.answer(scene, chosen, probabilities)}"
+    else:
+        verdict = "With every slider at 0 no weight is left, so all the outputs are equally likely."
+    colours = [theme.CHOSEN, *shared.mask_colours(count)]
+    return [
+        shared.image_panel(scene, chosen, height),
+        Panel(
+            "The output under your mix",
+            figure(
+                [shared.output_bars(scene, probabilities)],
+                shared.output_axis(scene, chosen),
+                share_axis("Probability"),
+                height,
+            ),
+            verdict,
+            {"output": shared.output_names(scene), "probability": shared.output_shares(scene, probabilities)},
+            width=5,
+        ),
+        Panel(
+            "Entropy: your mix, and each mask alone",
+            figure(
+                [bars(np.arange(count + 1), mixed.entropy, colours, across=True, width=0.68)],
+                axis("Entropy H (lower is surer)", 0, 1.2 * np.log(scene.settings.outputs), showgrid=False),
+                named_axis("", names, downwards=True),
+                height,
+            ),
+            f"Your mix has entropy **{mixed.entropy[0]:.2f}**. Alone, mask {surest + 1} is the surest, at "
+            f"**{mixed.entropy[1 + surest]:.2f}**.",
+            {"masks": names, "entropy": mixed.entropy},
+            width=4,
+        ),
+    ]
+
+
+def maths(scene: SupSupScene) -> str:
+    _, mixed = _mixtures(scene)
+    terms = " + ".join(rf"{alpha:.2f}\,M^{{{mask + 1}}}" for mask, alpha in enumerate(mixed.alpha[0]))
+    outputs = scene.settings.outputs
+    return (
+        "The sliders are divided by their sum to give the coefficients. One forward pass then gives\n\n"
+        rf"$$p = f\bigl(x,\ W \odot ({terms})\bigr)$$"
+        "\n\n"
+        rf"$$H = -\sum_c p_c \log p_c = {mixed.entropy[0]:.2f}$$"
+        f"\n\nA certain output has $H = 0$. One spread evenly over all {outputs} units has "
+        rf"$H = \log {outputs} = {np.log(outputs):.2f}$."
+    )
+
+
+CODE = (Superposition.__call__, masked_logits, entropy)
+VIEW = View("mix", "Mix by hand", draw, maths, CODE, shared.with_boundaries, shared.BOUNDARIES)

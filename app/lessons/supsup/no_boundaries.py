@@ -1,0 +1,151 @@
+"""Training with no task boundaries: a timeline of the new-mask test."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, named_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.lesson import View
+from app.lessons.scene import Scene
+from app.lessons.supsup import shared
+from engine.continual.supsup_experiment import NoBoundariesResult, SupSupSettings
+from engine.continual.supsup_inference import leads, looks_new
+from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MaskChooser, Timeline
+
+TimelineScene = Scene[SupSupSettings, NoBoundariesResult]
+
+FRAMES = 24
+
+
+def runs(settings: SupSupSettings) -> dict[str, SupSupSettings]:
+    return {"this": settings.but(boundaries=False)}
+
+
+def draw(scene: TimelineScene) -> list[Panel]:
+    timeline, threshold = scene.result.timeline, 1 + scene.settings.epsilon
+    total, masks = len(timeline.mask), len(timeline.opened)
+    top = 1 + 1.1 * (max(timeline.lead.max(), threshold) - 1) + 0.01
+    bottom = min(timeline.lead.min(), 1) - 0.08 * (top - 1)
+
+    starts = [0, *timeline.boundaries]
+    above = {"yref": "paper", "y": 1, "yanchor": "bottom"}
+    names = [
+        above | {"text": name, "x": (start + end + 1) / 2}
+        for name, start, end in zip(
+            shared.task_labels(len(starts)), starts, [*starts[1:], total], strict=True
+        )
+    ]
+    lines = [shared.upright(start + 0.5, layer="below") for start in starts[1:]]
+    limit = {
+        "type": "scatter",
+        "x": [0, total + 1],
+        "y": [threshold] * 2,
+        "mode": "lines",
+        "line": {"color": theme.INK, "dash": "dash", "width": 1.5},
+        "name": f"Below {threshold:g}, the batch looks new",
+        "hoverinfo": "skip",
+    }
+    chart = figure(
+        [limit],
+        axis("Batch", -0.015 * total, 1.01 * total + 1, showgrid=False, zeroline=False, anchor="y2"),
+        axis("Largest vote × k", bottom, top, domain=[0.46 if masks > 5 else 0.36, 1], showgrid=False),
+        400,
+        yaxis2=named_axis("Mask trained", [str(mask + 1) for mask in range(masks)], downwards=True)
+        | {"domain": [0, 0.42 if masks > 5 else 0.3]}
+        | ({"tickvals": None, "ticktext": None} if masks > 8 else {}),
+        annotations=names,
+        legend={"yref": "container", "y": 1, "yanchor": "top"},
+        showlegend=True,
+        margin={"t": 56},
+    )
+    stops = {*np.linspace(1, total, FRAMES, dtype=int), *(timeline.opened + 1), *(timeline.boundaries + 1)}
+    chart.add_traces(_traces(timeline))
+    steps = [
+        Step(f"Batch {seen}", [], _caption(scene, seen), {"shapes": [_curtain(seen, total), *lines]})
+        for seen in sorted(stops)
+    ]
+    table = {
+        "batch": np.arange(total) + 1,
+        "true task": timeline.task + 1,
+        "k × largest vote": timeline.lead,
+        "mask trained": timeline.mask + 1,
+    }
+    return [
+        Panel(
+            "The new-mask test on each batch. The learner is never told where a task ends",
+            chart,
+            table=table,
+            steps=steps,
+        )
+    ]
+
+
+def _traces(timeline: Timeline) -> list[Trace]:
+    batch, opened = np.arange(len(timeline.mask)) + 1, timeline.opened
+    plain = {"type": "scatter", "hoverinfo": "skip", "showlegend": False}
+    traces = [plain | {"x": batch, "y": timeline.lead, "mode": "lines", "line": {"color": theme.MASKED}}]
+    for mask in range(len(opened)):
+        own, colour = timeline.mask == mask, theme.task_colour(mask)
+        dots = plain | {"x": batch[own], "mode": "markers"}
+        traces.append(dots | {"y": timeline.lead[own], "marker": {"color": colour, "size": 6}})
+        tick = {"color": colour, "symbol": "square", "size": 9}
+        traces.append(dots | {"y": timeline.mask[own], "yaxis": "y2", "marker": tick})
+    ring = {"color": theme.INK, "symbol": "circle-open", "size": 16, "line": {"width": 2}}
+    marks = {
+        "x": batch[opened],
+        "y": timeline.lead[opened],
+        "mode": "markers",
+        "marker": ring,
+        "cliponaxis": False,
+    }
+    name = f"A mask is opened, and is given {HEAD_START} batches"
+    return [*traces, plain | marks | {"name": name, "showlegend": True}]
+
+
+def _curtain(seen: int, total: int) -> dict[str, object]:
+    """Dims the batches still to come. Far smaller to send than a copy of the curve for each step."""
+    cover = {"type": "rect", "x1": 1.01 * total + 1, "fillcolor": theme.PAPER, "line": {"width": 0}}
+    return shared.upright(seen + 0.5, opacity=0.88 * (seen < total), **cover)
+
+
+def _caption(scene: TimelineScene, seen: int) -> str:
+    timeline, metrics, now = scene.result.timeline, scene.result.metrics, seen - 1
+    if seen == len(timeline.mask):
+        caught = int(np.isin(timeline.boundaries, timeline.opened).sum())
+        return (
+            f"The learner opens **{metrics['masks']} mask{'s' * (metrics['masks'] > 1)}** for "
+            f"{timeline.task[-1] + 1} tasks, and catches **{caught} of {len(timeline.boundaries)}** "
+            f"changes of task on their first batch. With the task label given, accuracy is "
+            f"**{metrics['accuracy_task_given']:.0%}** and forgetting is **{metrics['forgetting']:.0%}**."
+        )
+    mask, lead = timeline.mask[now], timeline.lead[now]
+    source = f"This batch is from task {timeline.task[now] + 1}."
+    newest = timeline.opened[timeline.opened <= now].max()
+    if not now:
+        return f"{source} There is no mask yet, so the learner **opens mask 1**."
+    if now == newest:
+        return f"{source} No mask stands out ({lead:.2f}), so the learner **opens mask {mask + 1}**."
+    if now < newest + HEAD_START:
+        return f"{source} **Mask {mask + 1}** is still new, so it is trained whatever the test says."
+    if looks_new(np.array(lead), scene.settings.epsilon):
+        return f"{source} It looks new, but no more masks may open, so **mask {mask + 1}** takes it."
+    return f"{source} **Mask {mask + 1}** stands out ({lead:.2f}), so it is the one trained."
+
+
+def maths(scene: TimelineScene) -> str:
+    timeline, epsilon = scene.result.timeline, scene.settings.epsilon
+    seen = r",\ ".join(f"{lead:.2f}" for lead in timeline.lead[timeline.boundaries])
+    return (
+        "Before each batch is learned, the masks vote on it, at uniform coefficients:\n\n"
+        r"$$\nu = \operatorname{softmax}(-\nabla_\alpha H), \qquad "
+        rf"\text{{open a mask if }} k \max_i \nu_i < 1 + \epsilon = {1 + epsilon:g}$$"
+        "\n\nOtherwise the batch trains the mask with the largest vote. On the first batch of each later "
+        rf"task, $k \max_i \nu_i$ was ${seen}$."
+        "\n\nWith one mask, its vote would always be 1 and the test would always fire. So untrained masks, "
+        f"which cannot win, pad $k$ to at least {FEWEST_MASKS}. For scoring, a task's label stands for the "
+        "mask that it trained most."
+    )
+
+
+CODE = (MaskChooser, leads, looks_new)
+VIEW = View("no-boundaries", "No boundaries", draw, maths, CODE, runs, shared.BOUNDARIES)

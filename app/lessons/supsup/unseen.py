@@ -1,0 +1,114 @@
+"""The new-mask test on images from each learned task, and from one never seen."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, heatmap, named_axis
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.supsup import shared
+from app.lessons.supsup.shared import SupSupScene
+from engine.continual import supsup_inference
+from engine.continual.supsup_experiment import EXAMPLES
+from engine.continual.supsup_inference import EPSILON, looks_new
+
+HEIGHT = 370
+
+
+def tested(scene: SupSupScene) -> tuple[np.ndarray, float]:
+    """Each mask's lead on each task's images, the unseen task's last; and the margin."""
+    result = scene.result
+    images = scene.slider("images", "Images in the batch", (1, 3, 10, EXAMPLES), EXAMPLES)
+    margin = scene.slider("margin", "Margin ε", (0.0, 0.02, 0.05, EPSILON, 0.25, 0.5, 1.0), EPSILON)
+    return result.model.leads([each.images[:images] for each in (*result.examples, result.unseen)]), margin
+
+
+def draw(scene: SupSupScene) -> list[Panel]:
+    leads, margin = tested(scene)
+    count = leads.shape[1]
+    names = [*shared.task_labels(count), "Unseen"]
+    rows = named_axis("Images from", names, downwards=True)
+    own = int((leads[:-1].argmax(axis=1) == np.arange(count)).sum())
+    votes = leads / count
+    return [
+        Panel(
+            "Each mask's vote, ν",
+            figure(
+                [
+                    heatmap(
+                        votes, votes.min(), votes.max() + 1e-6, [[f"{v:.0%}" for v in row] for row in votes]
+                    )
+                ],
+                named_axis("Mask", [str(mask + 1) for mask in range(count)]),
+                rows,
+                HEIGHT,
+                margin={"t": 30},
+            ),
+            f"**{own} of {count}** learned tasks vote most for their own mask. The unseen task's votes lie "
+            f"between **{votes[-1].min():.0%}** and **{votes[-1].max():.0%}**.",
+            {"images from": names, **dict(zip(shared.mask_names(count), votes.T, strict=True))},
+            width=6,
+        ),
+        _verdicts(leads, margin, names),
+    ]
+
+
+def _verdicts(leads: np.ndarray, margin: float, names: list[str]) -> Panel:
+    top, new = leads.max(axis=1), [looks_new(lead, margin) for lead in leads]
+    count, threshold = len(top) - 1, 1 + margin
+    dots = {
+        "type": "scatter",
+        "x": top,
+        "y": np.arange(count + 1),
+        "mode": "markers+text",
+        "marker": {
+            "color": [*shared.mask_colours(count), theme.INK],
+            "symbol": [*map(theme.symbol, range(count)), "circle-open"],
+            "size": 16,
+            "line": {"width": [0] * count + [3]},
+        },
+        "texttemplate": " %{x:.2f} ",
+        "textposition": ["middle left" if is_new else "middle right" for is_new in new],
+        "hoverinfo": "skip",
+    }
+    reach = max(top.max(), threshold) - 1 + 0.01
+    low, high = 1 - 0.25 * reach, 1 + 1.3 * reach
+    zone = shared.upright(
+        low, type="rect", x1=threshold, fillcolor=theme.WASH, line={"width": 0}, layer="below"
+    )
+    above = {"x": threshold, "yref": "paper", "y": 1, "yanchor": "bottom"}
+    sides = [above | {"text": "← New ", "xanchor": "right"}, above | {"text": " Known →", "xanchor": "left"}]
+    return Panel(
+        "Does a mask stand out?",
+        figure(
+            [dots],
+            axis("Largest vote, over an equal share", low, high, showgrid=False),
+            named_axis("", names, downwards=True),
+            HEIGHT,
+            shapes=[zone, shared.upright(threshold, layer="below")],
+            annotations=sides,
+            margin={"t": 30},
+        ),
+        f"The unseen task is {'**recognised as new**' if new[-1] else '**mistaken for a known one**'}. "
+        f"**{new[:-1].count(False)} of {count}** learned tasks pass the line at {threshold:g}.",
+        {"images from": names, "k × largest vote": top, "called new": new},
+        width=6,
+    )
+
+
+def maths(scene: SupSupScene) -> str:
+    leads, margin = tested(scene)
+    count, top = leads.shape[1], leads[-1].max()
+    return (
+        "The unseen task shows the first task's test images under a pixel shuffle that no mask has met. "
+        "The gradient of a batch's mean entropy, at uniform coefficients, is turned into votes:\n\n"
+        r"$$\nu = \operatorname{softmax}(-\nabla_\alpha H), \qquad "
+        r"\text{the task is new if } k \max_i \nu_i < 1 + \epsilon$$"
+        "\n\nFor the unseen task,\n\n"
+        rf"$${count} \times {top / count:.3f} = {top:.3f} {'<' if looks_new(leads[-1], margin) else '≥'} "
+        f"{1 + margin:g}$$"
+    )
+
+
+CODE = (supsup_inference.leads, looks_new, supsup_inference.pull)
+VIEW = View("unseen", "Unseen task", draw, maths, CODE, shared.with_boundaries, shared.BOUNDARIES)

@@ -1,0 +1,219 @@
+"""The `supsup` experiment: learn a mask a task, then see whether an image gives its task away."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+
+from engine.continual import scores
+from engine.continual.loop import Moment, train
+from engine.continual.settings import (
+    CLASSES,
+    Epochs,
+    Hidden,
+    LearningRate,
+    StreamKind,
+    StreamSettings,
+    TrainPerClass,
+)
+from engine.continual.supsup import SupSup, fixed_weights, masked_logits
+from engine.continual.supsup_inference import EPSILON, WAYS, Superposition
+from engine.continual.supsup_no_boundaries import MaskChooser, Timeline, train_without_boundaries
+from engine.continual.supsup_stored import StoredModel
+from engine.continual.tasks import TaskData, on_device, only
+from engine.data.images import Examples
+from engine.data.streams import MIXED_TASKS, Stream
+from engine.devices import to_numpy, to_tensor
+from engine.errors import BadSetting
+from engine.experiment import Context, Experiment, Result
+from engine.settings import About
+
+OUTPUTS = (10, 20, 50, 100, 200, 500)
+MASK_RULES = {"threshold": "Score at least 0", "top-share": "Top share (Edge-Popup)"}
+PROBES = 200  # test images a task on which inference is measured
+EXAMPLES = 30  # test images a task that are kept to look at
+CORNER = 10  # rows and columns of each mask that are recorded
+
+
+class SupSupSettings(StreamSettings):
+    experiment = "supsup"
+
+    stream: StreamKind = "permuted"
+    train_per_class: TrainPerClass = 300
+    epochs: Epochs = 1
+    lr: LearningRate = 0.0003
+    hidden: Hidden = 100
+    outputs: Annotated[
+        int,
+        About(
+            "Output units", "Units beyond the classes are spare: never the answer.", CLASSES, 1000, OUTPUTS
+        ),
+    ] = 100
+    mask_rule: Annotated[str, About("Mask rule", "Which weights a mask keeps.", choices=MASK_RULES)] = (
+        "threshold"
+    )
+    density: Annotated[
+        float,
+        About("Share kept", "Of each layer's weights.", 0.01, 0.99, (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)),
+    ] = 0.5
+    boundaries: Annotated[bool, About("Task boundaries", "Tell the learner when a new task begins.")] = True
+    epsilon: Annotated[
+        float,
+        About(
+            "Margin ε",
+            "How far a mask must stand out for a batch to count as a known task.",
+            low=0,
+            high=10,
+            stops=(0, 0.02, 0.05, EPSILON, 0.25, 0.5, 1),
+        ),
+    ] = EPSILON
+
+    @property
+    def classes(self) -> int:
+        return sum(len(classes) for *_, classes in MIXED_TASKS) if self.stream == "mixed" else CLASSES
+
+    def check(self) -> None:
+        super().check()
+        if self.outputs < self.classes:
+            reason = f"the {self.stream} stream has {self.classes} classes, so {self.outputs} are too few."
+            raise BadSetting("outputs", reason)
+
+    def offers(self) -> Mapping[str, Mapping[Any, str]]:
+        return {**super().offers(), "outputs": {n: str(n) for n in OUTPUTS if n >= self.classes}}
+
+    def unused(self) -> set[str]:
+        idle = {"density": self.mask_rule == "threshold", "epsilon": self.boundaries}
+        return super().unused() | {name for name, is_idle in idle.items() if is_idle}
+
+    def cost(self) -> float:
+        weights = self.hidden * (784 + self.hidden + self.outputs)
+        tasks = len(MIXED_TASKS) if self.stream == "mixed" else self.tasks
+        steps = self.epochs * ceil(self.examples() / self.batch_size)
+        step = 4e-4 + weights * (7e-9 + 6e-11 * self.batch_size + 2e-8 * (self.mask_rule == "top-share"))
+        return 0.1 + 1.5e-7 * weights * tasks**2 + steps * step * (1 if self.boundaries else 1.5 + tasks / 5)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    moment: Moment
+    accuracy: np.ndarray  # (tasks,) with the task label given; NaN for tasks not tested at this moment
+    corners: list[np.ndarray]  # of the mask being learned, one a layer
+    flipped: float  # share of its bits that differ from its random start
+
+
+@dataclass(frozen=True)
+class SupSupResult(Result):
+    class_names: tuple[str, ...]
+    task_names: tuple[str, ...]
+    model: StoredModel
+    snapshots: list[Snapshot]
+    inferred: dict[str, np.ndarray]  # for each way, counts with the true task down and its choice across
+    examples: list[Examples]  # of each task; the classes take turns
+    unseen: Examples  # the first task's examples under a pixel shuffle that no mask has met
+
+
+@dataclass(frozen=True)
+class NoBoundariesResult(Result):
+    task_names: tuple[str, ...]
+    timeline: Timeline
+
+
+def run(settings: SupSupSettings, context: Context) -> Result:
+    stream = settings.make_stream()
+    sizes = (stream.pixels, settings.hidden, settings.hidden, settings.outputs)
+    top_share = settings.density if settings.mask_rule == "top-share" else None
+    method = SupSup(fixed_weights(sizes, settings.seed, context.device), top_share, settings.seed)
+    learn = _with_boundaries if settings.boundaries else _without_boundaries
+    return learn(method, stream, settings, context)
+
+
+def _with_boundaries(method: SupSup, stream: Stream, settings: SupSupSettings, context: Context) -> Result:
+    tasks = on_device(stream, context.device)
+    snapshots = []
+    for moment in train(method, tasks, settings, context.part(0, 0.8), "rmsprop", moments=3):
+        mask = [to_numpy(layer > 0) for layer in method.mask(moment.task)]
+        bits = np.concatenate([layer.ravel() for layer in mask])
+        if not moment.step:
+            start = bits
+        accuracy = np.full(len(tasks), np.nan)
+        # To save time, earlier tasks are tested again only when a task ends.
+        for task in tasks[0 if moment.done == 1 else moment.task : moment.task + 1]:
+            accuracy[task.index] = _accuracy(method, task, task.index)
+        corners = [layer[:CORNER, :CORNER].copy() for layer in mask]
+        snapshots.append(Snapshot(moment, accuracy, corners, float((bits != start).mean())))
+
+    network = Superposition.of(method, len(tasks))
+    inferred = {way: _infer(way, network, stream, context.device) for way in WAYS}
+    grid = scores.after_each_task([s.moment for s in snapshots], np.array([s.accuracy for s in snapshots]))
+    examples = [task.test[_in_turn(task.test, EXAMPLES)] for task in stream.tasks]
+    return SupSupResult(
+        metrics=_metrics(grid, share_right(inferred["one-shot"])),
+        class_names=stream.class_names,
+        task_names=tuple(task.name for task in stream.tasks),
+        model=StoredModel.of(network, settings.seed, stream.scaling),
+        snapshots=snapshots,
+        inferred=inferred,
+        examples=examples,
+        unseen=_shuffled(examples[0], settings.seed),
+    )
+
+
+def _without_boundaries(method: SupSup, stream: Stream, settings: SupSupSettings, context: Context) -> Result:
+    """For scoring, a task stands for the mask it trained most, and a mask for the task it met most."""
+    tasks = on_device(stream, context.device)
+    learner = MaskChooser(method, settings.lr, settings.epsilon)
+    grid = np.full((len(tasks), len(tasks)), np.nan)
+    for now, timeline in enumerate(train_without_boundaries(learner, tasks, settings, context)):
+        for task, mask in zip(tasks, timeline.batches().argmax(axis=1), strict=False):
+            grid[now, task.index] = _accuracy(method, task, mask)
+
+    owners = timeline.batches().argmax(axis=0)
+    chosen = _infer("one-shot", Superposition.of(method, len(owners)), stream, context.device)
+    right = chosen[owners, np.arange(len(owners))].sum() / chosen.sum()
+    metrics = _metrics(grid, float(right)) | {"masks": len(owners)}
+    return NoBoundariesResult(metrics, tuple(task.name for task in stream.tasks), timeline)
+
+
+def share_right(counts: np.ndarray) -> float:
+    return float(counts.trace() / counts.sum())
+
+
+def _metrics(grid: np.ndarray, task_inference: float) -> dict[str, Any]:
+    return {
+        "accuracy_task_given": float(grid[-1].mean()),
+        "forgetting": scores.forgetting(grid),
+        "task_inference": task_inference,
+    }
+
+
+@torch.no_grad()
+def _accuracy(method: SupSup, task: TaskData, mask: int) -> float:
+    outputs = masked_logits(task.x_test, method.weights, method.mask(mask))
+    logits = only(outputs[:, : len(task.own)], task.own)
+    return float(to_numpy(logits.argmax(dim=1) == task.y_test).mean())
+
+
+def _infer(way: str, network: Superposition, stream: Stream, device: str) -> np.ndarray:
+    """How many images of each task, shown one at a time, go to each mask."""
+    scale = stream.scaling
+    probes = (scale(task.test.images[_in_turn(task.test, PROBES)]) for task in stream.tasks)
+    chosen = (to_numpy(WAYS[way](network, to_tensor(x, device))) for x in probes)
+    return np.array([np.bincount(masks, minlength=len(network)) for masks in chosen])
+
+
+def _in_turn(test: Examples, count: int) -> np.ndarray:
+    """The rows of up to `count` examples: each class's first, then each class's second, and so on."""
+    is_class = test.labels[:, None] == np.unique(test.labels)
+    return np.lexsort((test.labels, is_class.cumsum(axis=0)[is_class]))[:count]
+
+
+def _shuffled(examples: Examples, seed: int) -> Examples:
+    pixels = examples.images.reshape(len(examples), -1)
+    order = np.random.default_rng([seed, *b"unseen"]).permutation(pixels.shape[1])
+    return Examples(pixels[:, order].reshape(examples.images.shape), examples.labels)
+
+
+EXPERIMENT = Experiment(SupSupSettings, run)

@@ -1,0 +1,69 @@
+"""The SupSup page's words and bars follow the run."""
+
+import numpy as np
+import pytest
+
+from tests.support import captions, drawn, trained
+
+
+def test_the_main_picture_shows_uniform_coefficients_the_gradient_and_the_step():
+    result = trained("supsup")
+    path = result.model.descend(result.examples[3].images[7], rate=0.3, steps=1)
+    drawing = drawn("supsup", task=4, image=7, rate=0.3)
+    before, gradient, after = drawing.panels[1].steps[0].traces
+    assert before["x"] == pytest.approx([0.2] * 5)
+    assert gradient["x"] == pytest.approx(path.pull[0] / path.pull[0].max(), abs=1e-5)
+    assert gradient["text"][3] == f"<b>{path.pull[0, 3]:.2f}</b>"
+    assert after["x"] == pytest.approx(path.alpha[1], abs=1e-5)
+    assert "**mask 4**" in captions(drawing) and "the right task" in captions(drawing)
+
+
+def test_a_wrong_inference_is_called_wrong():
+    result = trained("supsup", stream="split")
+    task, row = next(
+        (task, row)
+        for task, examples in enumerate(result.examples)
+        for row, image in enumerate(examples.images)
+        if result.model.leads([image[None]]).argmax() != task
+    )
+    words = captions(drawn("supsup", stream="split", task=task + 1, image=row))
+    assert f"**wrong**: the image is from task {task + 1}" in words
+
+
+def test_no_mask_is_called_right_for_an_unseen_task():
+    assert "No mask is right" in captions(drawn("supsup", task="unseen"))
+
+
+def test_mixing_in_one_mask_only_gives_that_masks_entropy():
+    shares = {f"mask{mask}": 0.3 * (mask == 3) for mask in range(1, 6)}
+    entropy = drawn("supsup", view="mix", example="3-1", **shares).panels[2].table["entropy"]
+    assert entropy[0] == pytest.approx(entropy[3]) == pytest.approx(entropy.min())
+
+
+def test_mixing_no_masks_at_all_gives_a_flat_output_and_says_so():
+    drawing = drawn("supsup", view="mix", **{f"mask{mask}": 0 for mask in range(1, 6)})
+    assert drawing.panels[2].table["entropy"][0] == pytest.approx(np.log(100))
+    assert "no weight is left" in captions(drawing)
+
+
+def test_the_sum_is_that_of_the_stored_masks():
+    total = drawn("supsup", view="masks", layer=2).panels[2].steps[-1].traces[0]["z"]
+    assert np.array_equal(total, trained("supsup").model.masks()[1].sum(axis=0)[:10, :10])
+
+
+@pytest.mark.parametrize(
+    ("margin", "words"),
+    [
+        (0.125, "**recognised as new**. **5 of 5**"),
+        (0, "**mistaken for a known one**"),
+        (1, "**0 of 5** learned"),
+    ],
+)
+def test_the_verdict_on_the_unseen_task_follows_the_margin(margin, words):
+    assert words in captions(drawn("supsup", view="unseen", margin=margin))
+
+
+def test_the_timeline_says_how_many_changes_of_task_were_caught():
+    assert "**4 of 4** changes" in captions(drawn("supsup", view="no-boundaries"))
+    unchanging = drawn("supsup", view="no-boundaries", stream="rotated", rotation=0, tasks=2)
+    assert "**1 mask** for 2 tasks, and catches **0 of 1**" in captions(unchanging)
