@@ -1,5 +1,6 @@
 """A random forest: trees that differ in the rows they saw and in the columns each split was offered."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +37,13 @@ class Forest:
     def shares(self, x: np.ndarray) -> np.ndarray:
         """(rows, classes): each class's share of the vote. For regression, (rows, 1): the mean."""
         return np.divide(sum(self.ballots(tree)[tree.leaf_of(x)] for tree in self.trees), len(self.trees))
+
+    def running_shares(self, leaves: np.ndarray) -> Iterator[np.ndarray]:
+        """The shares after one tree, two trees and so on, given the leaves (trees, ...) that rows reach."""
+        total = np.zeros(1)
+        for count, (tree, leaf) in enumerate(zip(self.trees, leaves, strict=True), start=1):
+            total = total + self.ballots(tree).take(leaf, axis=0)
+            yield total / count
 
     def verdict(self, shares: np.ndarray) -> np.ndarray:
         """The class with most of the vote (the first if tied), or the mean."""

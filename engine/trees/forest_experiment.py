@@ -19,6 +19,7 @@ from engine.trees.settings import DATA, MAX_DEPTH, TableSettings
 from engine.trees.tree import Growth, losses
 
 SHUFFLED_ROWS = 500
+PLANE_CELLS = 72
 VOTING_LABELS = {"majority": "Majority vote", "probability": "Mean probability"}
 
 
@@ -81,7 +82,7 @@ class ForestSettings(TableSettings):
         table = self.table()
         searched = self.features() + len(table.columns) * _needs_surrogates(self, table)
         levels = min(self.max_depth, log2(len(table)))
-        return 0.05 + self.trees * (3e-3 + 5e-8 * len(table) * levels * searched)
+        return 0.05 + self.trees * (4e-3 + 5e-8 * len(table) * levels * searched)
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,23 @@ class ForestResult(Result):
     impurity_importance: np.ndarray  # (columns,) shares
     permutation_importance: np.ndarray  # (columns,) the rise in held-out error
     plane: Plane
+    plane_leaves: np.ndarray  # (trees, up, across) the leaf that each cell of the plane reaches
 
     def error_grid(self) -> np.ndarray:
         """(trees, held-out rows): 1 where a tree is wrong, or its squared error."""
         return losses(self.held_out.votes, self.test.y, self.test.regression)
+
+    def tree_errors(self) -> np.ndarray:
+        """Each tree's own error on the held-out rows."""
+        return self.error_grid().mean(axis=1)
+
+    def forest_errors(self) -> np.ndarray:
+        """The forest's row of the error grid."""
+        return losses(self.held_out.predicted, self.test.y, self.test.regression)
+
+    def disagreement(self) -> np.ndarray:
+        """For each held-out row, the share of trees that the forest overrules, or their answers' variance."""
+        return losses(self.held_out.votes, self.held_out.predicted, self.test.regression).mean(axis=0)
 
     def sample(self, tree: int) -> Table:
         """The rows that one tree was grown on, which is the table to inspect it with."""
@@ -128,12 +142,23 @@ def run(settings: ForestSettings, context: Context) -> ForestResult:
     held_out, out_of_bag = score_forest(forest, test), score_forest(forest, train, out_of_bag=True).errors
     by_impurity = impurity_importance(forest, len(table.columns))
     by_permutation = permutation_importance(
-        forest, *shuffles(test, SHUFFLED_ROWS, settings.seed), context.part(0.7, 1).progress
+        forest, *shuffles(test, SHUFFLED_ROWS, settings.seed), context.part(0.6, 0.8).progress
     )
     metrics, plane = _metrics(forest, test, held_out, out_of_bag[-1]), Plane.of(table, settings.plotted())
+    leaves = _plane_leaves(forest, plane, context.part(0.8, 1))
     return ForestResult(
-        metrics, train, test, forest, held_out, out_of_bag, by_impurity, by_permutation, plane
+        metrics, train, test, forest, held_out, out_of_bag, by_impurity, by_permutation, plane, leaves
     )
+
+
+def _plane_leaves(forest: Forest, plane: Plane, context: Context) -> np.ndarray:
+    across, up, cells = plane.grid(PLANE_CELLS)
+    largest = max(len(tree.low) for tree in forest.trees)
+    leaves = np.empty((len(forest.trees), len(cells)), np.min_scalar_type(largest))
+    for done, tree in enumerate(forest.trees):
+        context.progress(done / len(leaves), "Mapping each tree")
+        leaves[done] = tree.leaf_of(cells)
+    return leaves.reshape(-1, len(up), len(across))
 
 
 def _needs_surrogates(settings: ForestSettings, table: Table) -> bool:

@@ -56,3 +56,14 @@ def residual_correlation(votes: np.ndarray, y: np.ndarray) -> float | None:
     residual = votes - y
     spread = np.sqrt((residual**2).mean(axis=1)).mean()
     return float((residual.mean(axis=0) ** 2).mean() / spread**2) if spread else None
+
+
+def lead(shares: np.ndarray) -> np.ndarray:
+    """How far the leading class's share of the vote is ahead of the next one's: from 0 to 1."""
+    ranked = np.sort(shares, axis=-1)
+    return ranked[..., -1] - ranked[..., :-1].max(axis=-1, initial=0)
+
+
+def variance_explained(error: float, y: np.ndarray) -> float:
+    """A mean squared error on a common scale: 1 is perfect, and 0 is no better than the targets' mean."""
+    return 1 - error / float(y.var()) if y.var() else 0.0

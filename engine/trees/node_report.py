@@ -9,11 +9,12 @@ import numpy as np
 
 from engine.data.tables import Table
 from engine.errors import LearnscopeError
+from engine.trees.categories import level_totals, partitions
 from engine.trees.criteria import CRITERIA
 from engine.trees.cuts import all_cuts, presort
 from engine.trees.frontier import Frontier
 from engine.trees.rules import HIGH, LOW, NONE, UNKNOWN, Candidates
-from engine.trees.search import cut_gains, search, winners
+from engine.trees.search import cut_gains, error_after, search, winners
 from engine.trees.splits import Split
 from engine.trees.tree import Tree
 
@@ -85,6 +86,25 @@ def report_node(tree: Tree, table: Table, node: int) -> NodeReport:
     ]
     winner = winners(np.where(offered, found.score, -np.inf), frontier.tolerance())[0]
     return NodeReport(error, columns, None if winner == NONE else columns[winner])
+
+
+def splits_tried(tree: Tree, table: Table, node: int, column: ColumnReport) -> tuple[list[Split], np.ndarray]:
+    """One column's allowed thresholds, or groupings of its levels, and the error that each would leave."""
+    feature = column.feature
+    if not table.columns[feature].levels:
+        return [Split(feature, threshold) for threshold in column.thresholds.tolist()], column.errors
+    here = table.take(rows_at(tree, table.x, node))
+    (frontier, scale), criterion = _one_node(here).standardised(), CRITERIA[tree.growth.criterion]
+    _, totals = next(level_totals(presort(here), frontier, feature, np.ones(1, bool)))
+    ways = next(partitions(totals, criterion, frontier.classes), None)
+    if ways is None:
+        return [], np.zeros(0)
+    after = error_after(ways.low, ways.high, criterion, tree.growth.min_leaf)[0]
+    gain = (criterion.error(ways.low + ways.high)[0] - after) * scale[0]
+    allowed = np.flatnonzero(after < np.inf)
+    return [Split.of_levels(feature, ways.sides(np.array([way]))[0]) for way in allowed], tree.error[
+        node
+    ] - gain[allowed]
 
 
 def score_split(tree: Tree, table: Table, node: int, split: Split) -> SplitScore:

@@ -25,7 +25,12 @@ class Split:
         feature, threshold = int(rules.feature[node, slot]), float(rules.threshold[node, slot])
         if not np.isnan(threshold):
             return Split(feature, threshold, flipped=bool(rules.flipped[node, slot]))
-        low, high = (tuple(np.flatnonzero(rules.sides[node, slot] == side).tolist()) for side in (LOW, HIGH))
+        return Split.of_levels(feature, rules.sides[node, slot])
+
+    @staticmethod
+    def of_levels(feature: int, sides: np.ndarray) -> "Split":
+        """From the side of each level of a category."""
+        low, high = (tuple(np.flatnonzero(sides == side).tolist()) for side in (LOW, HIGH))
         return Split(feature, None, low, high)
 
     def sides(self, x: np.ndarray) -> np.ndarray:

@@ -81,6 +81,13 @@ class Tree:
         parent[self.low[inner]] = parent[self.low[inner] + 1] = inner
         return parent
 
+    def lineage(self, node: int) -> list[int]:
+        """The nodes from the root down to this one. Entry d is at depth d."""
+        line, parent = [node], self.parents()
+        while line[-1]:
+            line.append(int(parent[line[-1]]))
+        return line[::-1]
+
     def offered(self, node: int) -> np.ndarray:
         return np.flatnonzero(np.unpackbits(self.offered_bits[node]))
 

@@ -1,0 +1,153 @@
+"""The plane of two columns: a table's rows, over the regions that a tree or a forest gives each answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, colour_bar, figure, literal
+from app.figures.marks import Rectangle, around, dots, lines, shortened, tiles, top_legend
+from app.figures.panel import Trace
+from engine.data.tables import Table
+from engine.trees.forest_scores import lead
+from engine.trees.partition import Box, Plane, leaf_boxes, node_boxes
+from engine.trees.tree import Tree
+
+
+def plane_figure(traces: Sequence[Trace], table: Table, plane: Plane, height: int) -> go.Figure:
+    across, up = (_axis(table, plane, which) for which in (0, 1))
+    margin = {"l": 52, "r": 8, "b": 46, "t": 60 if table.regression else 4}
+    return figure(
+        traces, across, up, height, barmode="overlay", margin=margin, **top_legend(itemsizing="constant")
+    )
+
+
+def _axis(table: Table, plane: Plane, which: int) -> Axis:
+    column = table.columns[plane.features[which]]
+    look: Axis = {"showgrid": False, "zeroline": False, "showline": True, "mirror": True, "nticks": 6}
+    if column.levels:
+        room = 70 if which else 200 / len(column.levels)
+        look["tickvals"] = list(range(len(column.levels)))
+        look["ticktext"] = [shortened(level, room) for level in column.levels]
+    return axis(column.name, *plane.spans[which], **look)
+
+
+def target_scale(table: Table) -> dict[str, Any]:
+    """A marker's colours for a numeric target."""
+    return {"colorscale": theme.AMOUNT, "cmin": float(table.y.min()), "cmax": float(table.y.max())}
+
+
+def places(table: Table, plane: Plane) -> np.ndarray:
+    """(2, rows): where each row is drawn. Levels and small whole numbers are nudged apart."""
+    values, lengths = table.x[:, list(plane.features)].T, np.ptp(plane.spans, axis=1)
+    crowded = (np.nan_to_num(values) % 1 == 0).all(axis=1) & (lengths < 30)
+    room = np.where(plane.categorical, 0.3, crowded * np.minimum(0.3, 0.04 * lengths))
+    return (values + room[:, None] * np.random.default_rng(0).uniform(-1, 1, values.shape)).astype("f4")
+
+
+def points(
+    table: Table,
+    plane: Plane,
+    *,
+    lit: np.ndarray | None = None,
+    sizes: np.ndarray | None = None,
+    picks: np.ndarray | None = None,
+    scale_of: Table | None = None,
+) -> list[Trace]:
+    """The rows. Those outside the mask `lit` fade, and a click on one gives its entry of `picks`."""
+    x, y = places(table, plane)
+    lit = np.ones(len(table), bool) if lit is None else lit
+    size = 7 if len(table) < 600 else 5
+
+    def some(rows: np.ndarray, marker: dict[str, Any], **more: Any) -> Trace:
+        edge = {"width": 0.6, "color": theme.MUTED if table.regression else theme.PAPER}
+        marker |= {"size": size if sizes is None else sizes[rows], "line": edge, "opacity": 1}
+        return dots(
+            x[rows], y[rows], marker, **more, **({} if picks is None else {"customdata": picks[rows]})
+        )
+
+    traces = [] if lit.all() else [dots(x[~lit], y[~lit], {"color": theme.PLAIN, "size": 4, "opacity": 0.55})]
+    if table.regression:
+        bar = colour_bar(table.target.name, orientation="h", y=1, yanchor="bottom", ypad=2, nticks=4)
+        bar["title"]["side"] = "top"
+        scale = target_scale(scale_of or table)
+        return [*traces, some(lit, {"color": table.y[lit], "colorbar": bar, **scale})]
+    for label, name in enumerate(table.class_names):
+        look = {"color": theme.class_colour(label), "symbol": theme.symbol(label)}
+        key = dots([None], [None], look | {"size": 9}, name=literal(name))  # stays though no row is lit
+        traces += [some(lit & (table.y == label), look), key]
+    return traces
+
+
+def regions(tree: Tree, table: Table, plane: Plane, *, clickable: bool = False) -> list[Trace]:
+    """Each leaf's rectangle in the colour of its answer. A click gives the leaf's number."""
+    boxes = leaf_boxes(tree, plane)
+    nodes = [box.node for box in boxes]
+    answers = tree.predictions()[nodes]
+    fill: dict[str, Any] = (
+        {"color": answers, "opacity": 0.8, **target_scale(table)}
+        if tree.regression
+        else {"color": [theme.class_colour(label) for label in answers], "opacity": 0.27}
+    )
+    filled = tiles([(*box.x, *box.y) for box in boxes], fill, **({"customdata": nodes} if clickable else {}))
+    return [filled, lines([around(joined) for joined in _joined(boxes)], theme.MUTED, 0.8)]
+
+
+def region_outline(tree: Tree, plane: Plane, nodes: Sequence[int]) -> Trace:
+    boxes = [box for box in node_boxes(tree, plane) if box.node in nodes]
+    return lines([around(joined) for joined in _joined(boxes)], theme.CHOSEN, 3)
+
+
+def _joined(boxes: Sequence[Box]) -> list[Rectangle]:
+    """A node has a box for each level of a category. Neighbours become one, as no split parts them."""
+    pieces = [(box.node, box.x, box.y) for box in boxes]
+    for _ in range(2):  # upwards, and then with the axes swapped
+        merged: list[Any] = []
+        for node, fixed, (low, high) in sorted(pieces):
+            if merged and merged[-1][:2] == (node, fixed) and merged[-1][2][1] == low:
+                low = merged.pop()[2][0]
+            merged.append((node, fixed, (low, high)))
+        pieces = [(node, along, fixed) for node, fixed, along in merged]
+    return [(*x, *y) for _, x, y in pieces]
+
+
+def vote_map(shares: np.ndarray, table: Table, over: Rectangle, opacity: float) -> list[Trace]:
+    """Shares (up, across, classes) as the leading class's colour, which pales as its lead shrinks."""
+    if table.regression:
+        scale = theme.AMOUNT
+        z = 255 * (shares[..., 0] - table.y.min()) / (np.ptp(table.y) or 1)
+    else:
+        classes = shares.shape[-1]
+        shades = 255 // classes  # each class has its own run of a byte's values
+        z = shades * shares.argmax(axis=-1) + 1 + lead(shares) * (shades - 2)
+        scale = [
+            stop
+            for label in range(classes)
+            for stop in (
+                [label * shades / 255, theme.PAPER],
+                [(label + 1) * shades / 255 if label + 1 < classes else 1, theme.class_colour(label)],
+            )
+        ]
+    left, right, bottom, top = over
+    dx, dy = (right - left) / z.shape[1], (top - bottom) / z.shape[0]
+    cells = {"x0": left + dx / 2, "dx": dx, "y0": bottom + dy / 2, "dy": dy, "z": z.round().astype(np.uint8)}
+    look = {"colorscale": scale, "zmin": 0, "zmax": 255, "opacity": 0.85 if table.regression else opacity}
+    shaded = {"type": "heatmap", "showscale": False, "hoverinfo": "skip", **cells, **look}
+    return [shaded] if table.regression else [shaded, _borders(shares.round(12).argmax(axis=-1), over)]
+
+
+def _borders(answers: np.ndarray, over: Rectangle) -> Trace:
+    """A line wherever neighbouring cells differ, so that colour is not the only cue."""
+    x, y = np.linspace(*over[:2], answers.shape[1] + 1), np.linspace(*over[2:], answers.shape[0] + 1)
+    upright = [((x[at], x[at]), (y[start], y[end])) for at, start, end in _changes(answers.T)]
+    level = [((x[start], x[end]), (y[at], y[at])) for at, start, end in _changes(answers)]
+    return lines([*upright, *level], theme.INK, 1)
+
+
+def _changes(answers: np.ndarray) -> list[tuple[int, int, int]]:
+    """Each run of cells that differ from the line before: its line, its start and its end."""
+    steps = np.diff((answers[1:] != answers[:-1]).astype(int), prepend=0, append=0)
+    (line, start), (_, end) = np.nonzero(steps == 1), np.nonzero(steps == -1)
+    return list(zip(line + 1, start, end, strict=True))

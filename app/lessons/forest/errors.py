@@ -1,0 +1,60 @@
+"""Error as trees are added, on held-out rows and out of bag."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure
+from app.figures.marks import curve, dots, top_legend
+from app.figures.panel import Panel, Step
+from app.lessons.forest.shared import ForestScene, against, recorded_counts
+from app.lessons.lesson import View
+from app.lessons.trees import TALL, counted, error_axis, error_text
+from engine.trees.forest import expected_distinct_share
+from engine.trees.forest_scores import score_forest
+
+
+def draw(scene: ForestScene) -> list[Panel]:
+    result, test = scene.result, scene.result.test
+    alone, held, bagged = result.tree_errors(), result.held_out.errors, result.out_of_bag_errors
+    trees, steps = np.arange(len(alone)) + 1, []
+    for count in recorded_counts(len(alone)):
+        x, last, mean = trees[:count], count - 1, alone[:count].mean()
+        traces = [
+            dots(x, alone[:count], {"color": theme.PLAIN, "size": 7, "opacity": 0.7}, name="Each tree alone"),
+            curve(x, held[:count], "The forest, on held-out rows", theme.CHOSEN),
+            dots([count], [held[last]], {"color": theme.CHOSEN, "size": 12}),
+        ]
+        caption = (
+            f"With {counted(count, 'tree')}, held-out error is **{error_text(held[last], test)}**, "
+            f"{against(held[last], mean)} the mean tree's **{error_text(mean, test)}**. "
+        )
+        if np.isnan(bagged[last]):
+            caption += "No row has been left out of a bag, so there is no out-of-bag estimate."
+        else:
+            estimate = error_text(bagged[last], test)
+            caption += f"The out-of-bag estimate, which needs no held-out rows, is **{estimate}**."
+            traces.append(curve(x, bagged[:count], "The forest, out of bag", theme.INK, "dash"))
+            traces.append(dots([count], [bagged[last]], {"color": theme.INK, "size": 10, "symbol": "square"}))
+        steps.append(Step(counted(count, "tree"), traces, caption))
+    ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500]
+    along = axis("Trees", -0.03, np.log10(len(alone)) + 0.03, type="log", tickvals=ticks, showgrid=False)
+    up = error_axis(test, np.nanmax([alone, held, bagged]))
+    numbers = {"trees": trees, "the newest alone": alone, "held out": held, "out of bag": bagged}
+    picture = figure([], along, up, TALL + 20, **top_legend())
+    return [Panel("Error against the number of trees", picture, table=numbers, steps=steps)]
+
+
+def maths(scene: ForestScene) -> str:
+    trees, n = scene.settings.trees, len(scene.result.train)
+    left_out = 1 - expected_distinct_share(n) if scene.settings.bootstrap else 0
+    return (
+        "Out of bag, each training row is judged only by the trees whose samples lack it. On average that "
+        f"is $${trees} \\times {left_out:.3f} = {trees * left_out:.1f} \\text{{ trees}}$$ so it measures a "
+        "smaller forest, and tends to be gloomy while the trees are few.\n\n"
+        r"More trees help only so far. If each tree's answer has variance $\sigma^2$, and any two have "
+        r"correlation $\rho$, the mean of $T$ has variance $$\rho\,\sigma^2 + \frac{1 - \rho}{T}\,\sigma^2$$ "
+        "and only the second term fades."
+    )
+
+
+VIEW = View("error", "More trees", draw, maths, (score_forest,))

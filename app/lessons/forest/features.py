@@ -1,0 +1,152 @@
+"""What offering more columns to each split does, and which columns the forest relies on."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, span
+from app.figures.marks import curve, ring, shortened, top_legend
+from app.figures.panel import Panel
+from app.figures.panel import Table as Numbers
+from app.lessons.forest.shared import ForestScene
+from app.lessons.lesson import View
+from app.lessons.trees import TALL, amount, counted
+from engine.trees.forest_experiment import ForestResult, ForestSettings
+from engine.trees.forest_scores import residual_correlation, strength_and_correlation, variance_explained
+from engine.trees.importance import impurity_importance, permutation_importance
+
+MOST_BARS = 10
+
+
+def runs(settings: ForestSettings) -> dict[str, ForestSettings]:
+    columns, own = len(settings.table().columns), settings.features()
+    counts = [count for count in (1, 2, 4, 8, 16) if count < columns] + [columns]
+    others = {counted(n, "feature"): settings.but(features_per_split=n) for n in counts if n != own}
+    return {counted(own, "feature"): settings, **others}
+
+
+def _count(result: ForestResult) -> int:
+    return result.forest.trees[0].growth.features_per_split or len(result.train.columns)
+
+
+def _measures(result: ForestResult) -> list[float]:
+    """The forest's score, its trees' strength, and their correlation, which may be undefined."""
+    metrics = result.metrics
+    correlation = np.nan if metrics["correlation"] is None else metrics["correlation"]
+    if result.test.regression:
+        return [
+            *(variance_explained(metrics[key], result.test.y) for key in ("error", "tree_error")),
+            correlation,
+        ]
+    return [metrics["accuracy"], metrics["strength"], correlation]
+
+
+def draw(scene: ForestScene) -> list[Panel]:
+    return [_trade_off(scene), _importance(scene.result)]
+
+
+def _trade_off(scene: ForestScene) -> Panel:
+    results = sorted(scene.results.values(), key=_count)
+    counts, values = [_count(result) for result in results], np.array([_measures(r) for r in results]).T
+    regression, own = scene.result.test.regression, counts.index(_count(scene.result))
+    names = ("Forest's R²", "A tree's R²") if regression else ("Accuracy", "Strength")
+    traces = [
+        curve(counts, values[0], names[0], theme.CHOSEN, symbol="circle"),
+        curve(counts, values[1], names[1], theme.INK, "dash", "square"),
+        curve(counts, values[2], "Correlation", theme.PLAIN, "dot", "diamond"),
+        ring([counts[own]], [values[0, own]]),
+    ]
+    columns = len(scene.result.train.columns)
+    x = axis("Features a split", -0.05, np.log10(columns) + 0.05, type="log", tickvals=counts, showgrid=False)
+    y = axis("On held-out rows", span(values, 0.05)[0], 1.05)
+    moves = [
+        f"{name} {_change(row[0], row[-1])}"
+        for name, row in zip((names[1].lower().replace("r²", "R²"), "correlation"), values[1:], strict=True)
+        if not np.isnan(row[[0, -1]]).any()
+    ]
+    best = values[0].argmax()
+    caption = f"With {counted(counts[0], 'feature')} a split, the forest scores **{values[0, 0]:.2f}**."
+    if len(counts) > 1:
+        caption = (
+            f"From {counts[0]} to {counts[-1]} features, {' and '.join(moves)}. The forest's best is "
+            f"**{values[0, best]:.3f}**, at {counts[best]}."
+        )
+    numbers = {"features a split": counts, **dict(zip((*names, "Correlation"), values, strict=True))}
+    picture = figure(traces, x, y, TALL + 20, **top_legend())
+    return Panel("Strong trees, or unlike trees", picture, caption, numbers, width=5)
+
+
+def _change(start: float, end: float) -> str:
+    if f"{start:.2f}" == f"{end:.2f}":
+        return f"stays at **{end:.2f}**"
+    return f"{'rises' if end > start else 'falls'} from {start:.2f} to **{end:.2f}**"
+
+
+def _importance(result: ForestResult) -> Panel:
+    impurity, shuffled, train = result.impurity_importance, result.permutation_importance, result.train
+    first, relied = int(impurity.argmax()), int(shuffled.argmax())
+    order = (-impurity).argsort(kind="stable").tolist()
+    shown = order[:MOST_BARS] if relied in order[:MOST_BARS] else [*order[: MOST_BARS - 1], relied]
+    places, width = np.arange(len(shown)), min(0.7, 0.14 * len(shown))
+    rises = [amount(rise) if train.regression else f"{rise:.1%}" for rise in shuffled[shown]]
+    traces = [
+        bars(places, impurity[shown], theme.PLAIN, ".0%", across=True, width=width),
+        bars(places, shuffled[shown], theme.PLAIN, across=True, width=width, hatch="/", xaxis="x2")
+        | {"text": rises, "texttemplate": "%{text}"},
+    ]
+    plain = {"showticklabels": False, "showgrid": False}
+    low, high = span(shuffled[shown], 0.45)
+    picture = figure(
+        traces,
+        axis("Impurity: share of all gain", *span(impurity, 0.3), domain=[0, 0.44], **plain),
+        named_axis(
+            "", [""] * len(shown), downwards=True, ticktext=[shortened(train.names[j], 140) for j in shown]
+        ),
+        TALL + 20,
+        xaxis2=axis("Permutation: rise in error", low, high, domain=[0.48, 1], **plain),
+    )
+    caption = f"The splits gain most from **{train.names[first]}**"
+    if shuffled[relied] <= 0:
+        caption += ", yet shuffling no column raises the held-out error."
+    elif relied == first:
+        caption += ", and shuffling it also does most harm on held-out rows."
+    else:
+        caption += f", but shuffling **{train.names[relied]}** does most harm on held-out rows."
+    some = f"{len(shown)} of {len(order)} columns" if len(shown) < len(order) else "each column"
+    title = f"Importance of {some}, at {counted(_count(result), 'feature')} a split"
+    numbers: Numbers = {"column": train.names, "impurity": impurity, "permutation": shuffled}
+    return Panel(title, picture, caption, numbers, width=7)
+
+
+def maths(scene: ForestScene) -> str:
+    metrics = scene.result.metrics
+    rho, strength = metrics["correlation"], metrics.get("strength", 0)
+    if scene.result.test.regression:
+        bound = r"\text{error} \le \bar\rho \times \text{a tree's error}"
+        numbers = "" if rho is None else rf" = {rho:.3f} \times {metrics['tree_error']:.3f}"
+        terms = (
+            r"$\bar\rho$ is the correlation between two trees' residuals, and $R^2$ is the share of the "
+            "target's variance that is explained."
+        )
+    else:
+        bound = r"\text{if } s > 0, \quad \text{error} \le \bar\rho\,\frac{1 - s^2}{s^2}"
+        usable = rho is not None and strength > 0
+        numbers = (
+            rf" = {rho:.2f} \times \frac{{1 - {strength:.2f}^2}}{{{strength:.2f}^2}}"
+            f" = {rho * (1 - strength**2) / strength**2:.2f}"
+            if usable
+            else ""
+        )
+        terms = (
+            r"A tree scores 1 on a row for the true class, and $-1$ for the most popular wrong one. "
+            r"Strength $s$ is the mean score, and $\bar\rho$ the correlation between two trees' scores."
+        )
+    return (
+        f"{terms} Breiman's bound asks for trees that are strong and unlike:\n\n$${bound}{numbers}$$\n\n"
+        "**Impurity importance** adds up a column's gains on the training rows, so it flatters columns with "
+        "many thresholds to try. **Permutation importance** shuffles the column among held-out rows, so it "
+        "overlooks a column that others can stand in for."
+    )
+
+
+CODE = (strength_and_correlation, residual_correlation, impurity_importance, permutation_importance)
+VIEW = View("features", "Features", draw, maths, CODE, runs)

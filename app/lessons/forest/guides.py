@@ -1,0 +1,81 @@
+"""Guided experiments."""
+
+from app.lessons.forest.shared import ForestScene
+from app.lessons.lesson import Guide, Outcome
+
+
+def _forest_and_tree(scene: ForestScene) -> tuple[float, float, str]:
+    forest, tree = (scene.result.metrics[name] for name in ("accuracy", "tree_accuracy"))
+    return (
+        forest,
+        tree,
+        f"The forest is right on {forest:.0%} of held-out rows, and the mean tree on {tree:.0%}.",
+    )
+
+
+def _crowd(scene: ForestScene) -> Outcome:
+    forest, tree, happened = _forest_and_tree(scene)
+    return Outcome(forest > tree + 0.1, happened)
+
+
+def _clones(scene: ForestScene) -> Outcome:
+    forest, tree, happened = _forest_and_tree(scene)
+    return Outcome(abs(forest - tree) < 1e-9, happened)
+
+
+def _stumps(scene: ForestScene) -> Outcome:
+    forest, _, happened = _forest_and_tree(scene)
+    return Outcome(forest < 0.7, happened)
+
+
+def _withholding(scene: ForestScene) -> Outcome:
+    few, every = (scene.results[label].metrics for label in ("8 features", "64 features"))
+    return Outcome(
+        few["tree_accuracy"] < every["tree_accuracy"] and few["correlation"] < every["correlation"] - 0.05,
+        f"The mean tree goes from {every['tree_accuracy']:.0%} to {few['tree_accuracy']:.0%}, correlation "
+        f"from {every['correlation']:.2f} to {few['correlation']:.2f}, and the forest from "
+        f"{every['accuracy']:.1%} to {few['accuracy']:.1%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "crowd",
+        "Each of 25 trees misreads many of the digits. How good is their vote?",
+        ("As good as the mean tree", "Over ten points better"),
+        expected=1,
+        link={"data": "digits", "trees": 25, "view": "votes"},
+        outcome=_crowd,
+        why="The trees go wrong on different rows and in different ways, so the right class keeps the lead.",
+    ),
+    Guide(
+        "withholding",
+        "Offer each split only 8 of the digits' 64 pixels. What happens to the trees?",
+        ("Better and more alike", "Worse and less alike", "Nothing"),
+        expected=1,
+        link={"data": "digits", "trees": 25, "view": "features"},
+        outcome=_withholding,
+        why="A node often has to do without its best pixel. That costs each tree, but varies the mistakes.",
+    ),
+    Guide(
+        "clones",
+        "Give every tree all the rows and all the columns. What do 100 trees gain over one?",
+        ("A few points", "Nothing at all"),
+        expected=1,
+        link={"bootstrap": False, "features_per_split": 2},
+        outcome=_clones,
+        why="Growing a tree involves no other chance, so this is one tree a hundred times.",
+        shows_failure=True,
+    ),
+    Guide(
+        "stumps",
+        "A tree of one question cannot learn XOR. Can a hundred of them, by voting?",
+        ("Yes, above 90%", "No, they stay far from it"),
+        expected=1,
+        link={"data": "xor", "max_depth": 1},
+        outcome=_stumps,
+        why="Voting averages away noise, not a flaw that all the trees share: "
+        "no tree looks at both columns, and XOR is in neither alone.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,100 @@
+"""Any tree of the forest, and the columns that each of its nodes was offered."""
+
+from math import comb
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, span
+from app.figures.marks import shortened, top_legend
+from app.figures.panel import Panel
+from app.figures.panel import Table as Numbers
+from app.figures.tree_diagram import TreeDiagram, top_for
+from app.lessons.forest.shared import ForestScene, chosen_tree
+from app.lessons.lesson import View
+from app.lessons.trees import TALL, amount, chosen_node, counted, error_name, node_numbers
+from engine.data.tables import Table
+from engine.trees.node_report import ColumnReport, NodeReport, report_node
+from engine.trees.search import search, winners
+from engine.trees.tree import Tree
+
+MOST_BARS = 13
+
+
+def draw(scene: ForestScene) -> list[Panel]:
+    chosen = chosen_tree(scene)
+    tree, sample = scene.result.forest.trees[chosen], scene.result.sample(chosen)
+    node = chosen_node(scene, tree, sample)
+    diagram, leaves = TreeDiagram(tree, sample, TALL, top_for(tree, node)), tree.leaves()
+    offers = [", ".join(sample.names[column] for column in tree.offered(each)) for each in tree.nodes()]
+    below = f", from depth {tree.depth[diagram.top]}" if diagram.top else ""
+    caption = (
+        f"It has **{counted(len(leaves), 'leaf', 'leaves')}**, down to depth {tree.depth[leaves].max()}."
+        + " A row counts as often as the bootstrap drew it." * scene.settings.bootstrap
+    )
+    return [
+        Panel(
+            f"Tree {chosen + 1}{below}: click a node",
+            diagram.figure([*diagram.traces([node]), *diagram.way_back()]),
+            caption,
+            {**node_numbers(tree, sample, tree.nodes()), "offered": offers},
+            width=8,
+            click="node",
+        ),
+        _offers(tree, sample, node),
+    ]
+
+
+def _offers(tree: Tree, sample: Table, node: int) -> Panel:
+    title = "The columns that this node was offered"
+    if tree.is_leaf(node):
+        return Panel(title, caption="A leaf asks nothing. Click a node that has a question.", width=4)
+    report = report_node(tree, sample, node)
+    ranked = sorted(
+        report.columns,
+        key=lambda column: (-round(column.gain / report.error, 9), column is not report.winner),
+    )
+    kept = {c.feature for c in sorted(ranked, key=lambda c: not (c.offered or c is ranked[0]))[:MOST_BARS]}
+    shown = [column for column in ranked if column.feature in kept]
+
+    def kind(column: ColumnReport) -> str:
+        return "Taken" if column is report.winner else "Offered" if column.offered else "Withheld"
+
+    traces = []
+    for name, colour in {"Taken": theme.CHOSEN, "Offered": theme.PLAIN, "Withheld": theme.MASKED}.items():
+        places = [place for place, column in enumerate(shown) if kind(column) == name]
+        gains, hatch = [shown[place].gain for place in places], "/" * (name == "Withheld")
+        text = {"text": list(map(amount, gains)), "texttemplate": "%{text}"}
+        width = min(0.75, 0.16 * len(shown))
+        traces.append(bars(places, gains, colour, across=True, name=name, hatch=hatch, width=width) | text)
+    names = [shortened(sample.names[column.feature], 125) for column in shown]
+    ticks = [f"<b>{name}</b>" if column.offered else name for name, column in zip(names, shown, strict=True)]
+    x = axis("Best gain", *span([column.gain for column in shown], 0.35), showgrid=False, nticks=3)
+    y = named_axis("", names, downwards=True, ticktext=ticks)
+    picture = figure(traces, x, y, TALL, barmode="overlay", **top_legend())
+    numbers: Numbers = {
+        "column": [sample.names[column.feature] for column in ranked],
+        "was": [kind(column).lower() for column in ranked],
+        f"best gain in {error_name(tree)}": [column.gain for column in ranked],
+    }
+    return Panel(title, picture, _caption(report, ranked[0], sample), numbers, width=4)
+
+
+def _caption(report: NodeReport, best: ColumnReport, sample: Table) -> str:
+    offered = (
+        f"It was offered **{sum(column.offered for column in report.columns)} of {len(report.columns)}**"
+    )
+    if best.offered:
+        return f"{offered}, and took the best of all, **{sample.names[best.feature]}**."
+    return f"{offered}. The best of all, **{sample.names[best.feature]}**, was withheld."
+
+
+def maths(scene: ForestScene) -> str:
+    m, d = scene.settings.features(), len(scene.result.train.columns)
+    return (
+        f"Each node draws $m = {m}$ of the $d = {d}$ columns afresh, one of {comb(d, m):,} possible draws, "
+        "and takes the best split among them. The best column of all is on offer with chance\n\n"
+        rf"$$\frac{{m}}{{d}} = \frac{{{m}}}{{{d}}} = {m / d:.2f}$$"
+        "\n\nWithholding it makes a worse split, but one that other trees are less likely to repeat."
+    )
+
+
+VIEW = View("tree", "One tree", draw, maths, (report_node, search, winners))

@@ -1,0 +1,137 @@
+"""Which trees get which held-out rows wrong, and the vote on one row."""
+
+from math import ceil, sqrt
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, axis, colour_bar, figure, literal
+from app.figures.marks import around, dots, lines, tiles, top_legend
+from app.figures.panel import Panel, Trace
+from app.lessons.forest.shared import ForestScene
+from app.lessons.lesson import View
+from app.lessons.trees import TALL, amount, answer_text, counted
+from engine.trees.forest import Forest
+from engine.trees.forest_experiment import ForestResult
+
+
+def _chosen(scene: ForestScene) -> int:
+    """It opens on the row that the trees disagree about most."""
+    contested = int(scene.result.disagreement().argmax())
+    return scene.slider("row", "Held-out row", range(1, len(scene.result.test) + 1), contested + 1) - 1
+
+
+def draw(scene: ForestScene) -> list[Panel]:
+    result, row = scene.result, _chosen(scene)
+    return [_grid(result, row), (_guesses if result.test.regression else _ballots)(result, row)]
+
+
+def _grid(result: ForestResult, row: int) -> Panel:
+    grid, test = result.error_grid(), result.test
+    (trees, rows), order = grid.shape, grid.mean(axis=0).argsort(kind="stable")
+    forest, band = result.forest_errors(), 0.07 * trees
+    look: Trace = {"type": "heatmap", "colorscale": [[0, theme.WASH], [1, theme.WRONG]], "hoverinfo": "skip"}
+    look |= {"zmin": 0, "zmax": 1, "showscale": False}
+    key, cells, verdicts = [], grid.astype(np.uint8), forest
+    if test.regression:
+        cells, verdicts = np.sqrt(grid).astype(np.float32), np.sqrt(forest)
+        look["zmax"] = float(np.quantile(cells, 0.98)) or 1
+    else:
+        key = [dots([None], [None], {"symbol": "square", "size": 11, "color": theme.WRONG}, name="Wrong")]
+    scale = {"showscale": True, "colorbar": colour_bar("Distance from the truth")} if test.regression else {}
+    top, bottom, place = 0.5 - 1.4 * band, trees + 0.5, int(np.flatnonzero(order == row)[0])
+    traces = [
+        look | scale | {"z": cells[:, order], "y0": 1},
+        look | {"z": verdicts[None, order], "y": [top, top + band]},
+        tiles([(k - 0.5, k + 0.5, top, bottom) for k in range(rows)], {"opacity": 0}, customdata=order + 1),
+        lines([around((place - 0.5, place + 0.5, top, bottom))], theme.CHOSEN, 2),
+        *key,
+    ]
+    ticks = sorted({1, *range(0, trees + 1, max(1, trees // 5))} - {0})
+    names = {"tickvals": [top + band / 2, *ticks], "ticktext": ["<b>Forest</b>", *map(str, ticks)]}
+    plain = {"showgrid": False, "zeroline": False}
+    x = axis("Held-out rows, from easiest to hardest", -0.8, rows - 0.2, showticklabels=False, **plain)
+    y = axis("Tree", bottom, top, **names, **plain)
+    if test.regression:
+        caption = (
+            f"The forest's mean squared error is **{amount(forest.mean())}**, and the mean tree's "
+            f"**{amount(grid.mean())}**. Only misses on opposite sides cancel."
+        )
+    else:
+        caption = (
+            f"Some tree is wrong on **{grid.any(axis=0).sum()}** of the {counted(rows, 'row')}, and the "
+            f"forest on **{forest.sum():.0f}**. Scattered mistakes are outvoted; shared ones are not."
+        )
+    numbers = {"row": np.arange(rows) + 1, "mean tree's error": grid.mean(axis=0), "forest's error": forest}
+    picture = figure(traces, x, y, TALL, barmode="overlay", **top_legend())
+    return Panel("Every tree's mistakes: click a column", picture, caption, numbers, width=7, click="row")
+
+
+def _ballots(result: ForestResult, row: int) -> Panel:
+    test, votes = result.test, result.held_out.votes[:, row]
+    tally = np.bincount(votes, minlength=len(test.class_names))
+    across, placed, traces = ceil(sqrt(len(votes))), 0, []
+    for label in (-tally).argsort(kind="stable")[: np.count_nonzero(tally)]:
+        line, place = np.divmod(placed + np.arange(tally[label]), across)
+        marker = {
+            "color": theme.class_colour(label),
+            "symbol": theme.symbol(label),
+            "size": min(44, 210 / across),
+        }
+        traces.append(
+            dots(place, line, marker, name=f"{literal(test.class_names[label])}: <b>{tally[label]}</b>")
+        )
+        placed += tally[label]
+    said, truth = result.held_out.predicted[row], test.y[row]
+    verdict = (
+        "which is **right**" if said == truth else f"which is **wrong**: it is {test.target.text(truth)}"
+    )
+    caption = (
+        f"**{tally[said]}** of {counted(len(votes), 'tree')} chose **{test.target.text(said)}**, the "
+        f"forest's answer{' by mean probability' * (result.forest.voting != 'majority')}, {verdict}."
+    )
+    x, y = NO_AXIS | {"range": [-0.7, across - 0.3]}, NO_AXIS | {"range": [across - 0.3, -0.7]}
+    picture = figure(traces, x, y, TALL, **top_legend(itemsizing="constant"))
+    return Panel(
+        f"The vote on row {row + 1}", picture, caption, {"class": test.class_names, "votes": tally}, 5
+    )
+
+
+def _guesses(result: ForestResult, row: int) -> Panel:
+    votes, test = result.held_out.votes[:, row], result.test
+    said, truth, trees = result.held_out.predicted[row], test.y[row], np.arange(len(votes)) + 1
+    ends = (0, len(votes) + 1)
+    traces = [
+        dots(votes, trees, {"color": theme.PLAIN, "size": 7}, name="A tree"),
+        lines([((said, said), ends)], theme.CHOSEN, 3, name="Their mean"),
+        lines([((truth, truth), ends)], theme.INK, 2.5, "dash", name="Truth"),
+    ]
+    y = axis("Tree", *ends[::-1], showgrid=False, zeroline=False, dtick=max(1, len(votes) // 5))
+    picture = figure(traces, axis(test.target.name, zeroline=False), y, TALL, **top_legend())
+    caption = (
+        f"The trees say from {amount(votes.min())} to {amount(votes.max())}. Their mean is "
+        f"**{amount(said)}**, and the truth **{answer_text(truth, test)}**."
+    )
+    return Panel(f"The answers for row {row + 1}", picture, caption, {"tree": trees, "answer": votes}, 5)
+
+
+def maths(scene: ForestScene) -> str:
+    result, row = scene.result, _chosen(scene)
+    votes, grid = result.held_out.votes[:, row], result.error_grid()[:, row]
+    if result.test.regression:
+        return (
+            "On any row, the forest's squared error is the mean tree's, less the trees' disagreement:\n\n"
+            r"$$(\bar h - y)^2 = \operatorname{mean}_t (h_t - y)^2 - \operatorname{mean}_t (h_t - \bar h)^2"
+            rf" = {grid.mean():.3f} - {votes.var():.3f} = {result.forest_errors()[row]:.3f}$$"
+        )
+    truth = result.test.y[row]
+    right, rival = (votes == truth).sum(), np.bincount(votes[votes != truth], minlength=1).max()
+    return (
+        "A row's margin is the share of trees that are right, less the share for the most popular wrong "
+        "class. A majority vote is right when the margin is positive. For this row,\n\n"
+        rf"$$\text{{margin}} = \frac{{{right}}}{{{len(votes)}}} - \frac{{{rival}}}{{{len(votes)}}}"
+        f" = {(right - rival) / len(votes):.2f}$$"
+    )
+
+
+VIEW = View("votes", "Votes", draw, maths, (Forest.votes, Forest.ballots, Forest.shares, Forest.verdict))

@@ -1,0 +1,25 @@
+"""How does a tree choose where to split?"""
+
+from app.lessons.lesson import Lesson
+from app.lessons.tree import growth, one_row, overview, size, splits, your_split
+from app.lessons.tree.guides import GUIDES
+from engine.trees.tree_experiment import TreeSettings
+
+LESSON = Lesson(
+    TreeSettings,
+    main_settings=("data", "max_depth", "pruning", "criterion", "two_columns"),
+    views=(overview.VIEW, splits.VIEW, your_split.VIEW, growth.VIEW, one_row.VIEW, size.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Breiman, Friedman, Olshen and Stone, *Classification and Regression Trees*, 1984: the greedy "
+        "search, surrogate splits and cost-complexity pruning.",
+        "The pictures owe their ideas to Parr and Grover's dtreeviz, and to MLU-Explain's *Decision Trees*.",
+    ),
+    simplified=(
+        "The page opens on two columns, so that the plane shows the whole model. Pruning goes by the "
+        "splitting criterion, as in scikit-learn, where the book counts mistakes. Its strength is yours to "
+        "set, not chosen by cross-validation, and one set of held-out rows does all the validating. In the plane, "
+        "rows that share a level or a small whole number are nudged apart."
+    ),
+    opens_with={"two_columns": True},
+)

@@ -1,0 +1,81 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.tree.shared import TreeScene
+from engine.trees.error_curves import error_by_depth
+
+
+def _overfitting(scene: TreeScene) -> Outcome:
+    result = scene.result
+    fitted, held = (error_by_depth(result.tree, table)[[2, -1]] for table in (result.train, result.test))
+    return Outcome(
+        fitted[1] < fitted[0] - 0.1 and held[1] > held[0] + 0.02,
+        f"From depth 2 to {result.metrics['depth']}, training error goes from {fitted[0]:.0%} to "
+        f"{fitted[1]:.0%}, and held-out error from {held[0]:.0%} to {held[1]:.0%}.",
+    )
+
+
+def _pruning(scene: TreeScene) -> Outcome:
+    pruned, whole = (scene.results[label].metrics for label in ("this", "unpruned"))
+    return Outcome(
+        pruned["leaves"] < whole["leaves"] / 5 and pruned["accuracy"] >= whole["accuracy"],
+        f"Pruning keeps {pruned['leaves']} of {whole['leaves']} leaves, and held-out accuracy goes from "
+        f"{whole['accuracy']:.0%} to {pruned['accuracy']:.0%}.",
+    )
+
+
+def _greed(scene: TreeScene) -> Outcome:
+    tree, accuracy = scene.result.tree, scene.result.metrics["accuracy"]
+    removed = tree.gain[0] / tree.error[0]
+    return Outcome(
+        removed < 0.06 and accuracy < 0.85,
+        f"The best first split removes {removed:.1%} of the error, and held-out accuracy is {accuracy:.0%}.",
+    )
+
+
+def _staircase(scene: TreeScene) -> Outcome:
+    leaves = scene.result.metrics["leaves"]
+    return Outcome(leaves > 10, f"The tree takes {leaves} leaves to fit one noisy straight line.")
+
+
+GUIDES = (
+    Guide(
+        "overfitting",
+        "Let a tree of heart patients grow from depth 2 to 15. What happens on patients it has not seen?",
+        ("It gets better", "It gets worse"),
+        expected=1,
+        link={"data": "heart", "max_depth": 15, "view": "size"},
+        outcome=_overfitting,
+        why="Deep splits wall off a few patients each. That fits their accidents, which new patients lack.",
+    ),
+    Guide(
+        "pruning",
+        "Prune away most of the leaves of that deep tree. What does it cost in held-out accuracy?",
+        ("A great deal", "Nothing"),
+        expected=1,
+        link={"data": "heart", "max_depth": 15, "pruning": 0.02},
+        outcome=_pruning,
+        why="The branches that go first are those that gain least for their size, and they mostly fit noise.",
+        also_runs=lambda settings: {"unpruned": settings.but(pruning=0)},
+    ),
+    Guide(
+        "greed",
+        "Two levels of questions are enough for XOR. Does a tree of depth 2 find them?",
+        ("Yes, it is nearly perfect", "No, it misses them"),
+        expected=1,
+        link={"data": "xor", "max_depth": 2},
+        outcome=_greed,
+        why="The right first cut leaves both sides half and half, so it gains almost nothing by itself. "
+        "A greedy search never looks a step ahead, and a chance ripple wins.",
+        shows_failure=True,
+    ),
+    Guide(
+        "staircase",
+        "One straight, slanting line parts two classes. How many leaves does a tree use on it?",
+        ("Two", "About four", "More than ten"),
+        expected=2,
+        link={"data": "diagonal", "max_depth": 10, "view": "growth"},
+        outcome=_staircase,
+        why="A split asks about one column, so each border is level or upright: a slope becomes a staircase.",
+    ),
+)

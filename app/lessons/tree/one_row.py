@@ -1,0 +1,120 @@
+"""Follow one row from the root to its leaf."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.marks import dots
+from app.figures.panel import Panel, Step
+from app.figures.partition import places, plane_figure, points, region_outline, regions
+from app.figures.tree_diagram import TreeDiagram, node_text, top_for
+from app.lessons.lesson import View
+from app.lessons.tree.shared import TreeScene, plane_title
+from app.lessons.trees import SHORT, answer_text, counted, slice_note
+from engine.data.tables import Table
+from engine.trees import splits
+from engine.trees.node_report import rows_at
+from engine.trees.partition import is_whole_truth
+from engine.trees.rules import Rules
+from engine.trees.tree import Tree
+
+
+def _chosen(scene: TreeScene) -> tuple[Table, int, str]:
+    result = scene.result
+    rows, kind = (result.test, "held-out") if len(result.test) else (result.train, "training")
+    return rows, scene.slider("row", f"{kind.capitalize()} row", range(1, len(rows) + 1), 1) - 1, kind
+
+
+def draw(scene: TreeScene) -> list[Panel]:
+    (rows, index, kind), tree, train = _chosen(scene), scene.result.tree, scene.result.train
+    row = rows.x[index]
+    plane, route = replace(scene.result.plane, held=row), splits.route(tree, row)
+    nodes = [0, *(step.child for step in route)]
+    labels = [*(f"Question {count}" for count in range(1, len(nodes))), "The answer"]
+    answers = [_answer(tree, train, row, step) for step in route]
+    captions = [*answers, _arrival(tree, rows, index, route)]
+    diagrams = {top: TreeDiagram(tree, train, SHORT, top) for top in {top_for(tree, node) for node in nodes}}
+    walk = [
+        Step(label, diagrams[top_for(tree, node)].traces(nodes[: depth + 1], row=row), caption)
+        for depth, (node, label, caption) in enumerate(zip(nodes, labels, captions, strict=True))
+    ]
+
+    x, y = places(rows, plane)[:, [index]]
+    star = {"symbol": "star", "size": 20, "color": theme.CHOSEN, "line": {"color": theme.PAPER, "width": 1}}
+    ground = [
+        *regions(tree, train, plane),
+        *points(rows, plane, picks=np.arange(len(rows)) + 1, scale_of=train),
+    ]
+    note = "Click a point to follow it." if is_whole_truth(tree, plane) else slice_note("this row's values")
+    if np.isnan([x, y]).any():
+        note = "This row has a gap, so it has no star."
+    narrowing = [
+        Step(
+            label,
+            [region_outline(tree, plane, [node]), dots(x, y, star)],
+            f"**{len(rows_at(tree, rows.x, node))}** of {counted(len(rows), f'{kind} row')} got here. {note}",
+        )
+        for node, label in zip(nodes, labels, strict=True)
+    ]
+    numbers = {
+        "question": [node_text(tree, train, step.node) for step in route],
+        "answer": [answer.replace("**", "") for answer in answers],
+    }
+    title = plane_title(scene.result)
+    return [
+        Panel("The starred row's way down", diagrams[0].figure(), table=numbers, width=8, steps=walk),
+        Panel(title, plane_figure(ground, train, plane, SHORT), width=4, steps=narrowing, click="row"),
+    ]
+
+
+def _answer(tree: Tree, table: Table, row: np.ndarray, step: splits.Step) -> str:
+    asked, way = splits.splits_to_try(tree, step.node)[0], ("left", "right")[step.side]
+    column = table.columns[asked.feature]
+    value = f"Its {column.name} is **{column.text(row[asked.feature])}**"
+    if step.by == "split":
+        return f"{value}. Since {asked.text(table.columns, step.side)}, it goes **{way}**."
+    if not np.isnan(row[asked.feature]):
+        value += ", which no training row here had"
+    if step.split is None:
+        return f"{value}, and no surrogate can answer. It goes **{way}**, with the larger side."
+    instead = step.split.text(table.columns, step.side)
+    return f"{value}, so a surrogate answers: since {instead}, it goes **{way}**."
+
+
+def _arrival(tree: Tree, rows: Table, index: int, route: list[splits.Step]) -> str:
+    leaf = route[-1].child if route else 0
+    predicted, truth = tree.predictions()[leaf], rows.y[index]
+    verdict = f"The true value is **{answer_text(truth, rows)}**."
+    if not tree.regression:
+        verdict = (
+            "That is **right**."
+            if predicted == truth
+            else f"That is **wrong**: it is {rows.target.text(truth)}."
+        )
+    gaps = sum(step.by != "split" for step in route)
+    return (
+        f"After {counted(len(route), 'question')}{f', {gaps} of which it cannot answer,' if gaps else ''} "
+        f"the row reaches a leaf of {counted(tree.size[leaf], 'training row')}, which predicts "
+        f"**{splits.prediction_text(tree, rows, leaf)}**. {verdict}"
+    )
+
+
+def maths(scene: TreeScene) -> str:
+    (rows, index, _), tree = _chosen(scene), scene.result.tree
+    leaf = int(tree.leaf_of(rows.x[[index]])[0])
+    sizes = r" \to ".join(str(tree.size[node]) for node in tree.lineage(leaf))
+    if tree.regression:
+        answer = (
+            rf"\frac{{1}}{{{tree.size[leaf]}}} \sum_{{i \in \text{{leaf}}}} y_i = {tree.value[leaf, 0]:.4g}"
+        )
+    else:
+        answer = rf"\arg\max_c p_c, \qquad p = ({', '.join(f'{share:.2f}' for share in tree.value[leaf])})"
+    return (
+        f"Each question leaves fewer training rows that are like this one: ${sizes}$. "
+        "Those in the leaf decide the answer:\n\n"
+        rf"$$\hat y = {answer}$$"
+    )
+
+
+VIEW = View("row", "One row", draw, maths, (splits.route, Rules.route, Tree.predictions))

@@ -1,0 +1,97 @@
+"""The main picture: the tree, linked to the regions that it makes."""
+
+import numpy as np
+
+from app.figures.panel import Panel
+from app.figures.partition import plane_figure, points, region_outline, regions
+from app.figures.tree_diagram import LEVELS, TreeDiagram, top_for
+from app.lessons.lesson import View
+from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, plane_title, scores, why_a_leaf
+from app.lessons.tree.splits import curves_panel
+from app.lessons.trees import (
+    TALL,
+    amount,
+    chosen_node,
+    counted,
+    error_name,
+    node_numbers,
+    slice_note,
+    unplotted_note,
+)
+from engine.trees.criteria import entropy, gini, mistakes, squared_error
+from engine.trees.node_report import rows_at
+from engine.trees.partition import is_whole_truth
+from engine.trees.search import error_after
+from engine.trees.splits import prediction_text, rules_text, split_at
+from engine.trees.tree import Tree
+
+
+def draw(scene: TreeScene) -> list[Panel]:
+    result = scene.result
+    tree, train, plane = result.tree, result.train, result.plane
+    node = chosen_node(scene, tree, train)
+    diagram = TreeDiagram(tree, train, TALL, top_for(tree, node))
+    inside = np.isin(np.arange(len(train)), rows_at(tree, train.x, node))
+    ground = regions(tree, train, plane, clickable=True)
+    outline = [region_outline(tree, plane, [node])] if node else []
+    note = unplotted_note(train, plane) if is_whole_truth(tree, plane) else f" {slice_note()}"
+    return [
+        Panel(
+            _title(tree, diagram.top),
+            diagram.figure([*diagram.traces([node]), *diagram.way_back()]),
+            _node_caption(scene, node),
+            node_numbers(tree, train, tree.nodes()),
+            width=8,
+            click="node",
+        ),
+        Panel(
+            plane_title(result),
+            plane_figure([*ground, *points(train, plane, lit=inside), *outline], train, plane, TALL),
+            scores(tree, result) + note,
+            width=4,
+            click="node",
+        ),
+        curves_panel(scene, node, width=12),
+        Panel("The same tree as rules", text=rules_text(tree, train)),
+    ]
+
+
+def _title(tree: Tree, top: int) -> str:
+    leaves, first = tree.leaves(), tree.depth[top]
+    last, deepest = tree.depth[tree.nodes(top, LEVELS)].max(), tree.depth[leaves].max()
+    part = f", depths {first} to {last} of {deepest}" if deepest > LEVELS else ""
+    return f"A tree of {counted(len(leaves), 'leaf', 'leaves')}{part}: click a node"
+
+
+def _node_caption(scene: TreeScene, node: int) -> str:
+    tree, train = scene.result.tree, scene.result.train
+    split, rows = split_at(tree, node), counted(tree.size[node], "row")
+    if split is None:
+        answer = prediction_text(tree, train, node)
+        right = "their mean" if tree.regression else f"right for {tree.value[node].max():.0%} of them"
+        return (
+            f"This leaf of {rows} predicts **{answer}**, {right}. It is a leaf as {why_a_leaf(scene, node)}."
+        )
+    low, high = tree.size[list(tree.children(node))]
+    missing = int(tree.size[node] - tree.sent[node].sum())
+    gaps = f" ({missing} of them without a value)" if missing else ""
+    return (
+        f"Asking whether **{split.text(train.columns)}** parts {rows}{gaps} into {low} and {high}. "
+        f"That removes **{tree.gain[node] / tree.error[node]:.0%}** of the node's {error_name(tree)} of "
+        f"{amount(tree.error[node])}, and no other split removes more."
+    )
+
+
+def maths(scene: TreeScene) -> str:
+    tree = scene.result.tree
+    node = chosen_node(scene, tree, scene.result.train)
+    if tree.is_leaf(node):
+        answer = "mean target" if tree.regression else "commonest class"
+        return f"{error_maths(tree, node)}A leaf predicts the {answer} of its training rows."
+    return (
+        f"{error_maths(tree, node)}A split gives each side its own answer. The node takes the largest gain:"
+        f"\n\n{gain_maths(tree.error[node], tree.gain[node])}"
+    )
+
+
+VIEW = View("tree", "The tree", draw, maths, (gini, entropy, mistakes, squared_error, error_after))

@@ -1,0 +1,130 @@
+"""Why a node split as it did: every column's error against its threshold."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, figure
+from app.figures.marks import dots, lines, shortened
+from app.figures.panel import Panel, Trace
+from app.figures.panel import Table as Numbers
+from app.figures.tree_outline import outline_figure
+from app.lessons.lesson import View
+from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, why_a_leaf
+from app.lessons.trees import TALL, amount, capital, chosen_node, counted, error_name
+from engine.trees.categories import partitions
+from engine.trees.node_report import ColumnReport, NodeReport, report_node, splits_tried
+from engine.trees.search import cut_gains, error_after, winners
+
+AT_ONCE = 6
+
+
+def draw(scene: TreeScene) -> list[Panel]:
+    tree, train = scene.result.tree, scene.result.train
+    node = chosen_node(scene, tree, train)
+    caption = f"The ringed node holds **{counted(tree.size[node], 'row')}**."
+    outline = Panel("Click a node", outline_figure(tree, train, node, TALL), caption, width=3, click="node")
+    return [outline, curves_panel(scene, node, width=9)]
+
+
+def curves_panel(scene: TreeScene, node: int, width: int) -> Panel:
+    tree, train = scene.result.tree, scene.result.train
+    report = report_node(tree, train, node)
+    ranked = sorted(report.columns, key=lambda c: (c is not report.winner, c.best is None, -c.gain))
+    first = 1
+    if len(ranked) > AT_ONCE:
+        starts = range(1, len(ranked) + 1, AT_ONCE)
+        pages = {k: f"{k} to {k + AT_ONCE - 1}" for k in starts} | {starts[-1]: "The rest"}
+        first = scene.choice("rank", "Columns, best first", pages)
+    shown = ranked[first - 1 :][:AT_ONCE]
+    reach = max(ranked[0].gain, 0.02 * report.error) or 1
+    heights = (report.error - 1.35 * reach, report.error + 0.2 * reach)
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {}
+    for index, column in enumerate(shown):
+        suffix = str(index + 1) if index else ""
+        x, y = _cell(index, min(len(ranked), AT_ONCE), heights, capital(error_name(tree)))
+        drawn, along = _column(scene, node, report, column)
+        traces += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in drawn]
+        layout[f"xaxis{suffix}"] = x | along | {"anchor": f"y{suffix}"}
+        layout[f"yaxis{suffix}"] = y | {"anchor": f"x{suffix}"}
+    numbers: Numbers = {
+        "column": [train.names[column.feature] for column in ranked],
+        "best split": [column.best.text(train.columns) if column.best else "" for column in ranked],
+        "error left": [report.error - column.gain for column in ranked],
+    }
+    picture = figure(traces, layout.pop("xaxis"), layout.pop("yaxis"), TALL, **layout)
+    title = "The error that each split of this node would leave"
+    return Panel(title, picture, _caption(scene, node, report, ranked), numbers, width)
+
+
+def _cell(index: int, cells: int, heights: tuple[float, float], title: str) -> tuple[Axis, Axis]:
+    across = cells if cells <= 3 else 2 if cells == 4 else 3
+    line, place = divmod(index, across)
+    left = place * 1.04 / across
+    x = {"domain": [left, min(1, left + 1.04 / across - 0.04)], "showgrid": False, "zeroline": False}
+    y = axis("" if place else title, *heights, showticklabels=not place, nticks=5, zeroline=False)
+    down = [0, 1] if cells <= 3 else [0, 0.41] if line else [0.59, 1]
+    return x | {"showline": True, "nticks": 5}, y | {"domain": down}
+
+
+def _column(
+    scene: TreeScene, node: int, report: NodeReport, column: ColumnReport
+) -> tuple[list[Trace], Axis]:
+    """One column's curve, and its axis."""
+    train, won = scene.result.train, column is report.winner
+    colour, about = theme.CHOSEN if won else theme.PLAIN, train.columns[column.feature]
+    name = shortened(about.name, 140 if about.levels else 200) + ": groupings" * bool(about.levels)
+    along: Axis = {"title": {"text": f"<b>{name}</b>" if won else name}}
+    x, errors = column.thresholds, column.errors
+    if about.levels:
+        errors = splits_tried(scene.result.tree, train, node, column)[1]
+        x = np.arange(len(errors))
+    if not len(x):
+        note = dots([0], [report.error], {"opacity": 0}, text=["no split"], textposition="bottom center")
+        return [note], along | {"showticklabels": False}
+    room = 0.5 if about.levels else 0.1 * np.ptp(x) or 1
+    ends, best, left = (x[0] - room, x[-1] + room), errors.argmin(), report.error - column.gain
+    marker = {"color": colour, "size": 18 if won else 10, "symbol": "star" if won else "circle"}
+    label = f"<b>{amount(left)}</b>" if won else amount(left)
+    return [
+        lines([(ends, (report.error, report.error))], theme.MUTED, 1.5, "dot"),
+        dots(x, errors, {"color": colour, "size": 8}) if about.levels else lines([(x, errors)], colour, 2.5),
+        dots([x[best]], [left], marker, text=[label], textposition="bottom center", cliponaxis=False),
+    ], along | {"range": ends, "showticklabels": not about.levels}
+
+
+def _caption(scene: TreeScene, node: int, report: NodeReport, ranked: list[ColumnReport]) -> str:
+    tree, train, winner = scene.result.tree, scene.result.train, report.winner
+    stays = f"This node stays a leaf, as {why_a_leaf(scene, node)}." if tree.is_leaf(node) else ""
+    if winner is None or winner.best is None or report.error == 0:
+        return stays
+    fall = f"from {amount(report.error)} (dotted) to **{amount(report.error - winner.gain)}**"
+    if stays:
+        return f"{stays} Otherwise **{winner.best.text(train.columns)}** would win, taking the error {fall}."
+    second = ranked[1]
+    rival = f"The next best column, {train.names[second.feature]},"
+    if second.best is None:
+        rival = "No other column can split this node."
+    elif np.isclose(second.gain, winner.gain):
+        rival += " ties; the earlier column is taken."
+    else:
+        rival += f" leaves **{amount(report.error - second.gain)}**."
+    return f"**{winner.best.text(train.columns)}** wins: it takes the {error_name(tree)} {fall}. {rival}"
+
+
+def maths(scene: TreeScene) -> str:
+    tree, train = scene.result.tree, scene.result.train
+    node = chosen_node(scene, tree, train)
+    report = report_node(tree, train, node)
+    thresholds = sum(len(column.thresholds) for column in report.columns)
+    return (
+        f"{error_maths(tree, node)}The error changes only when a threshold passes a row, so the search tries "
+        f"the midpoint of each two neighbouring values: {thresholds} thresholds here. A category is tried as "
+        "groupings of its levels. The best has\n\n"
+        + gain_maths(report.error, report.winner.gain if report.winner else 0)
+    )
+
+
+VIEW = View("splits", "Every split", draw, maths, (cut_gains, error_after, winners, partitions))

@@ -1,0 +1,184 @@
+"""Place a split by hand and watch it move along its error curve, then reveal the best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, figure, literal, named_axis, span
+from app.figures.marks import dots, lines, tiles, top_legend
+from app.figures.panel import Panel, Step, Trace
+from app.figures.panel import Table as Numbers
+from app.figures.tree_cards import AMOUNT
+from app.lessons.lesson import View
+from app.lessons.tree.shared import TreeScene, error_maths, gain_maths
+from app.lessons.trees import SHORT, amount, answer_text, capital, counted, error_name
+from engine.data.tables import Table
+from engine.trees.histograms import histogram, side_summary
+from engine.trees.node_report import NodeReport, report_node, rows_at, score_split, splits_tried
+from engine.trees.rules import HIGH, LOW
+from engine.trees.search import error_after
+from engine.trees.splits import Split
+from engine.trees.tree import Tree
+
+MOST_STEPS = 60
+HATCHING = ("", "/", ".", "\\", "x", "-", "|", "+")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Every split of one column at one node."""
+
+    rows: Table
+    report: NodeReport
+    splits: list[Split]
+    errors: np.ndarray
+    x: np.ndarray  # the thresholds, or the groupings' numbers
+    stops: list[int]  # the splits that the player visits, which include the best
+
+    @property
+    def opening(self) -> int:
+        return len(self.stops) // 4
+
+
+def _nodes_unanswered(tree: Tree, table: Table) -> dict[int, str]:
+    """Each node by the answer that leads to it, as its own question would give the game away."""
+    labels = {0: "Root: all rows"}
+    for node in tree.inner_nodes().tolist():
+        split = Split.stored(tree.rules, node, 0)
+        for side, child in enumerate(tree.children(node)):
+            labels[child] = f"Depth {tree.depth[child]}, after {split.text(table.columns, side)}"
+    return labels
+
+
+def _sweep(scene: TreeScene) -> tuple[int, Sweep]:
+    tree, train = scene.result.tree, scene.result.train
+    node = scene.choice("node", "Node", _nodes_unanswered(tree, train))
+    report = report_node(tree, train, node)
+    usual = train.names[scene.result.plane.features[0]]
+    column = train.names.index(scene.choice("column", "Column", {name: name for name in train.names}, usual))
+    splits, errors = splits_tried(tree, train, node, report.columns[column])
+    x = np.arange(1, len(splits) + 1) if train.columns[column].levels else report.columns[column].thresholds
+    spread = np.linspace(0, len(splits) - 1, MOST_STEPS).round().astype(int).tolist()
+    stops = sorted({*spread, int(errors.argmin())}) if splits else []
+    return node, Sweep(train.take(rows_at(tree, train.x, node)), report, splits, errors, x, stops)
+
+
+def draw(scene: TreeScene) -> list[Panel]:
+    _, sweep = _sweep(scene)
+    reveal = scene.toggle("reveal", "Reveal the best")
+    if not sweep.splits:
+        return [Panel("No split to place", caption="This column cannot part this node's rows. Try another.")]
+    return [_rows_panel(sweep), _error_panel(sweep, error_name(scene.result.tree), reveal)]
+
+
+def _rows_panel(sweep: Sweep) -> Panel:
+    rows, first = sweep.rows, sweep.splits[0]
+    column, bins = rows.columns[first.feature], histogram(rows, first, 36)
+    if column.levels:
+        along = named_axis(column.name, [column.levels[level] for level in bins.levels])
+    else:
+        along = axis(column.name, bins.edges[0], bins.edges[-1], showgrid=False, zeroline=False)
+    if rows.regression:
+        spread = np.linspace(-0.3, 0.3, len(rows)) * bool(column.levels)
+        data = [dots(bins.place(rows.x[:, first.feature]) + spread, rows.y, {"color": AMOUNT, "size": 7})]
+        up = axis(rows.target.name, *span(rows.y, 0.05))
+    else:
+        data = _stacks(rows, bins.edges, bins.counts)
+        up = axis("Rows", *span(bins.counts.sum(axis=0)))
+
+    steps = []
+    for split in (sweep.splits[stop] for stop in sweep.stops):
+        if split.threshold is None:
+            sides = [
+                [(at - 0.5, at + 0.5) for at, level in enumerate(bins.levels) if level in levels]
+                for levels in (split.low_levels, split.high_levels)
+            ]
+        else:
+            sides = [[(bins.edges[0], split.threshold)], [(split.threshold, bins.edges[-1])]]
+        shade = {"fillcolor": theme.CHOSEN, "opacity": 0.15, "line": {"width": 0}, "layer": "below"}
+        shapes = [{"x0": x0, "x1": x1, "yref": "paper", "y0": 0, "y1": 1, **shade} for x0, x1 in sides[LOW]]
+        traces = [] if column.levels else [lines([([split.threshold] * 2, up["range"])], theme.CHOSEN, 3)]
+        summaries = [side_summary(rows, split, side) for side in (LOW, HIGH)]
+        if rows.regression:
+            means = [(ends, [summaries[side].answer] * 2) for side in (LOW, HIGH) for ends in sides[side]]
+            traces.append(lines(means, theme.INK, 3))
+        low, high = (
+            f"**{counted(side.rows, 'row')}**, "
+            f"{'mean' if side.share is None else f'{side.share:.0%}'} {answer_text(side.answer, rows)}"
+            for side in summaries
+        )
+        caption = f"The shaded side has {low}. The other has {high}."
+        steps.append(Step(split.text(rows.columns), traces, caption, {"shapes": shapes}))
+    picture = figure(data, along, up, SHORT, barmode="overlay", **top_legend())
+    return Panel("Drag the slider to place your split", picture, width=6, steps=steps, opening=sweep.opening)
+
+
+def _stacks(rows: Table, edges: np.ndarray, counts: np.ndarray) -> list[Trace]:
+    gap, tops, traces = 0.06 * (edges[1] - edges[0]), counts.cumsum(axis=0), []
+    for label, name in enumerate(rows.class_names):
+        bars = np.column_stack([edges[:-1] + gap, edges[1:] - gap, tops[label] - counts[label], tops[label]])
+        hatch = HATCHING[label % len(HATCHING)]
+        pattern = {"shape": hatch, "fillmode": "overlay", "fgcolor": theme.PAPER, "solidity": 0.15}
+        marker = {"color": theme.class_colour(label), "pattern": pattern}
+        traces.append(tiles(bars[counts[label] > 0], marker, name=literal(name), showlegend=True))
+    return traces
+
+
+def _error_panel(sweep: Sweep, name: str, reveal: bool) -> Panel:
+    rows, before, x, errors = sweep.rows, sweep.report.error, sweep.x, sweep.errors
+    column, best = rows.columns[sweep.splits[0].feature], int(errors.argmin())
+    along: Axis = axis("Grouping of the levels", 0.5, len(x) + 0.5, dtick=1 + len(x) // 10)
+    if not column.levels:
+        along = axis(f"Threshold on {column.name}", *histogram(rows, sweep.splits[0], 36).edges[[0, -1]])
+
+    def trail(stops: list[int] | np.ndarray, colour: str) -> Trace:
+        if column.levels:
+            return dots(x[stops], errors[stops], {"color": colour, "size": 9})
+        return lines([(x[stops], errors[stops])], colour, 3)
+
+    fixed = [lines([(along["range"], (before, before))], theme.MUTED, 1.5, "dot", name="No split")]
+    if reveal:
+        star = {"symbol": "star", "size": 18, "color": theme.INK}
+        fixed.append(trail(np.arange(len(x)), theme.PLAIN))
+        fixed.append(dots([x[best]], [errors[best]], star, name="This column's best"))
+    steps = []
+    for count, stop in enumerate(sweep.stops, start=1):
+        marker = {"color": theme.CHOSEN, "size": 14, "line": {"color": theme.PAPER, "width": 2}}
+        label = {
+            "text": [f"<b>{amount(errors[stop])}</b>"],
+            "textposition": "top center",
+            "cliponaxis": False,
+        }
+        traces = [] if reveal else [trail(sweep.stops[:count], theme.PLAIN)]
+        traces.append(dots([x[stop]], [errors[stop]], marker, name="Yours", **label))
+        caption = f"Your split takes the {name} from {amount(before)} to **{amount(errors[stop])}**."
+        steps.append(Step("", traces, caption + _verdict(sweep, errors[stop]) * reveal))
+    up = axis(capital(name), 0, 1.14 * before or 1)
+    picture = figure(fixed, along | {"showgrid": False, "zeroline": False}, up, SHORT, **top_legend())
+    numbers: Numbers = {"split": [split.text(rows.columns) for split in sweep.splits], "error left": errors}
+    return Panel("The error that it leaves", picture, table=numbers, width=6, steps=steps)
+
+
+def _verdict(sweep: Sweep, yours: float) -> str:
+    winner = sweep.report.winner
+    if not winner or not winner.best or np.isclose(yours, sweep.report.error - winner.gain):
+        return " **No split of any column does better.**"
+    best = winner.best.text(sweep.rows.columns)
+    return f" The best of all, **{best}**, leaves **{amount(sweep.report.error - winner.gain)}**."
+
+
+def maths(scene: TreeScene) -> str:
+    (node, sweep), tree = _sweep(scene), scene.result.tree
+    if not sweep.splits:
+        return error_maths(tree, node)
+    split = sweep.splits[sweep.stops[sweep.opening]]
+    score = score_split(tree, scene.result.train, node, split)
+    return (
+        f"{error_maths(tree, node)}The slider starts at a split that sends {score.low_rows} rows low and "
+        f"{score.high_rows} high. Each side's error comes from the same formula:\n\n"
+        + gain_maths(sweep.report.error, score.gain)
+    )
+
+
+VIEW = View("your-split", "Your split", draw, maths, (score_split, error_after))

@@ -1,0 +1,94 @@
+"""Controls and wording that the pages about trees share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.figures.basics import Axis, axis
+from app.figures.panel import Table as Numbers
+from app.figures.tree_diagram import node_text
+from app.lessons.scene import Scene
+from engine.data.tables import Table
+from engine.trees.partition import Plane
+from engine.trees.tree import Tree
+
+TALL = 410  # a figure's height under either controls or a player
+SHORT = 365  # and under both
+
+ERROR_NAMES = {
+    "gini": "Gini error",
+    "entropy": "entropy",
+    "accuracy": "number of mistakes",
+    "squared_error": "squared error",
+}
+
+
+def chosen_node(scene: Scene, tree: Tree, table: Table) -> int:
+    labels = {
+        node: f"{f'Depth {tree.depth[node]}' if node else 'Root'}: {node_text(tree, table, node)}"
+        for node in tree.nodes().tolist()
+    }
+    return scene.choice("node", "Node", labels)
+
+
+def node_numbers(tree: Tree, table: Table, nodes: Sequence[int] | np.ndarray) -> Numbers:
+    return {
+        "node": nodes,
+        "depth": tree.depth[nodes],
+        "question or answer": [node_text(tree, table, node) for node in nodes],
+        "rows": tree.size[nodes],
+        error_name(tree): tree.error[nodes],
+    }
+
+
+def error_name(tree: Tree) -> str:
+    return ERROR_NAMES[tree.growth.criterion]
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int | np.integer, one: str, many: str = "") -> str:
+    return f"{count} {one if count == 1 else many or one + 's'}"
+
+
+def amount(value: float) -> str:
+    """About three digits, with no exponent."""
+    if abs(value) >= 1e6:
+        return f"{value / 1e6:,.1f}M"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 4) + 0.0:.3g}"
+
+
+def error_text(error: float, table: Table) -> str:
+    """A mean error over rows."""
+    return amount(error) if table.regression else f"{error:.1%}"
+
+
+def score_name(table: Table) -> str:
+    return "mean squared error" if table.regression else "accuracy"
+
+
+def score_text(error: float, table: Table) -> str:
+    return amount(error) if table.regression else f"{1 - error:.0%}"
+
+
+def error_axis(table: Table, highest: float) -> Axis:
+    title, form = (
+        ("Mean squared error", "~s" if highest > 1000 else "") if table.regression else ("Error", ".0%")
+    )
+    return axis(title, 0, 1.08 * highest or 1, tickformat=form)
+
+
+def answer_text(value: float, table: Table) -> str:
+    return amount(value) if table.regression else table.target.text(value)
+
+
+def slice_note(held: str = "typical values") -> str:
+    return f"The other columns are held at {held}."
+
+
+def unplotted_note(table: Table, plane: Plane) -> str:
+    """With a leading space, or nothing."""
+    missing = int(np.isnan(table.x[:, list(plane.features)]).any(axis=1).sum())
+    return f" Not drawn: {counted(missing, 'row')} with a gap." if missing else ""

@@ -1,0 +1,118 @@
+"""The tree page's pictures and words follow the run."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.figures.payload import payload
+from app.figures.tree_diagram import TreeDiagram, top_for
+from engine.data.table_frames import from_frame
+from engine.trees.grow import grow_tree
+from engine.trees.splits import route, split_at
+from engine.trees.tree import Growth
+from tests.support import captions, drawn, trained
+
+
+def clickable(panel):
+    return {node for trace in panel.figure.data if trace.customdata is not None for node in trace.customdata}
+
+
+def test_it_opens_on_the_whole_truth_and_calls_a_slice_a_slice():
+    whole, sliced = drawn("tree"), drawn("tree", two_columns=False)
+    assert "slice" not in whole.panels[1].title
+    assert "slice" in sliced.panels[1].title
+    assert "held at typical values" in captions(sliced)
+
+
+def test_the_caption_names_the_chosen_nodes_split():
+    result = drawn("tree").scene.result
+    for node in result.tree.inner_nodes().tolist():
+        asked = split_at(result.tree, node).text(result.train.columns)
+        assert (
+            f"**{asked}** parts {result.tree.size[node]} rows" in drawn("tree", node=node).panels[0].caption
+        )
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [({"max_depth": 1}, "maximum depth"), ({"pruning": 0.5}, "pruned"), ({"min_split": 200}, "too few rows")],
+)
+def test_a_leaf_says_why_it_is_one(settings, reason):
+    assert reason in drawn("tree", node=1, **settings).panels[0].caption
+
+
+def test_clicks_alone_reach_every_node_of_a_deep_tree_and_lead_back():
+    result = trained("tree", data="moons", max_depth=10, two_columns=True)
+    tree, reached, waiting = result.tree, {0}, [0]
+    for top in waiting:
+        shown = clickable(drawn("tree", data="moons", max_depth=10, node=top).panels[0])
+        assert top == 0 or tree.lineage(top)[-2] in shown
+        waiting += sorted({top_for(tree, node) for node in shown} - {*waiting})
+        reached |= shown
+    assert len(waiting) > 1
+    assert reached == set(tree.nodes().tolist())
+
+
+def test_every_column_has_its_curve_on_some_page():
+    titles = []
+    for rank in (1, 7, 13):
+        layout = drawn("tree", view="splits", data="heart", two_columns=False, rank=rank).panels[1].figure
+        titles += [axis.title.text for axis in layout.select_xaxes()]
+    assert len(set(titles)) == 13
+    assert [title.startswith("<b>") for title in titles] == [True] + [False] * 12
+
+
+def test_the_best_split_is_hidden_until_revealed_and_can_be_reached():
+    result = drawn("tree").scene.result
+    best = split_at(result.tree, 0).text(result.train.columns)
+    hidden, revealed = (drawn("tree", view="your-split", reveal=reveal) for reveal in (False, True))
+    assert best not in captions(hidden) + hidden.scene.controls["node"].options[0]
+    assert f"The best of all, **{best}**" in captions(revealed)
+    step = [step.label for step in revealed.panels[0].steps].index(best)
+    assert "No split of any column does better" in revealed.panels[1].steps[step].caption
+
+
+def test_growth_runs_from_one_leaf_to_the_whole_tree():
+    drawing = drawn("tree", view="growth", data="moons", max_depth=10)
+    leaves = [len(step.traces[0]["x"]) for step in drawing.panels[1].steps]
+    assert leaves[:4] == [1, 2, 3, 4]
+    assert leaves[-1] == drawing.scene.result.metrics["leaves"]
+
+
+def test_a_rows_verdict_follows_the_prediction():
+    result = drawn("tree").scene.result
+    right = result.tree.predict(result.test.x) == result.test.y
+    assert "**right**" in captions(drawn("tree", view="row", row=int(right.argmax()) + 1))
+    assert "**wrong**" in captions(drawn("tree", view="row", row=int(right.argmin()) + 1))
+
+
+@pytest.mark.parametrize(("surrogates", "said"), [(True, "a surrogate answers"), (False, "the larger side")])
+def test_a_row_with_a_gap_says_how_it_was_routed(surrogates, said):
+    settings = {"data": "heart", "two_columns": False, "test_share": 0, "surrogates": surrogates}
+    result = trained("tree", **settings)
+    row = [any(step.by != "split" for step in route(result.tree, x)) for x in result.train.x].index(True)
+    steps = drawn("tree", view="row", row=row + 1, **settings).panels[0].steps
+    assert any(said in step.caption and "**missing**" in step.caption for step in steps)
+
+
+def test_the_size_captions_follow_the_held_out_rows():
+    overfitted = drawn("tree", view="size", data="heart", max_depth=15).panels[0]
+    best = int(np.argmin(overfitted.table["Held out"]))
+    assert overfitted.caption.endswith(f"at depth {best}.")
+    assert "nowhere lower" in drawn("tree", view="size", data="heart", max_depth=best).panels[0].caption
+    assert "Hold rows out" in captions(drawn("tree", view="size", test_share=0))
+
+
+def test_a_tree_that_is_only_a_root_is_drawn_in_every_view():
+    for view in ("tree", "splits", "your-split", "growth", "row", "size"):
+        drawing = drawn("tree", view=view, pruning=1)
+        assert drawing.scene.result.metrics["leaves"] == 1
+        assert payload(drawing.panels) and captions(drawing).strip()
+
+
+def test_names_from_a_table_stay_text_in_the_diagram():
+    table = from_frame(pd.DataFrame({"<i>x": ["<i>a", "<i>b"] * 3, "y": ["<i>c", "<i>d"] * 3}))
+    diagram = TreeDiagram(grow_tree(table, Growth()), table, 400)
+    drawing = str(diagram.figure(diagram.traces()).to_dict())
+    assert "&lt;i&gt;x" in drawing
+    assert "<i>" not in drawing
