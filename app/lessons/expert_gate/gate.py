@@ -112,5 +112,5 @@ def _gate_caption(result: ExpertGateResult, subject: Subject, route: Route, shar
             f"gate."
         )
     if subject.task >= len(route.errors):
-        return f"{choice} Its own task is yet to come."
+        return f"{choice} The true task is yet to come."
     return f"{choice} That is the **{'right' if winner == subject.task else 'wrong'}** task."
