@@ -29,6 +29,11 @@ def head_habits(trace: Trace) -> dict[str, np.ndarray]:
     return {habit: (rows * chosen).sum(-1).mean(-1) for habit, chosen in cells.items()}
 
 
+def spreads(trace: Trace, layer: int) -> dict[str, np.ndarray]:
+    """At each stage of a block, the standard deviation of each token's vector: what LayerNorm divides by."""
+    return {stage: vectors.std(-1) for stage, vectors in trace.block(layer).items()}
+
+
 @dataclass(frozen=True)
 class Comparison:
     """Two traces of one model, over the rows that both have."""

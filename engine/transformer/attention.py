@@ -11,10 +11,10 @@ from engine.settings import quoted
 from engine.transformer.positions import rotate_by_position
 
 MASKS = {
-    "causal": "Causal: −∞ before softmax",
+    "causal": "Causal: write −∞",
     "none": "No mask",
-    "zero": "Mistake: 0 instead of −∞",
-    "after-softmax": "Mistake: mask after softmax",
+    "zero": "Mistake: write 0",
+    "after-softmax": "Mistake: after softmax",
 }
 
 

@@ -1,5 +1,6 @@
 """Pass a text through the trained story decoder and record every stage."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -15,18 +16,19 @@ from engine.transformer.attention import MASKS
 from engine.transformer.checkpoint import load_decoder
 from engine.transformer.labels import well_formed
 from engine.transformer.stages import Stages, from_vectors
-from engine.transformer.tokens import MAX_TOKENS, Tokens, tokenize, vocabulary_label
+from engine.transformer.tokens import MAX_TOKENS, Tokens, swap_token, tokenize, vocabulary_label
 from engine.transformer.trace import Guesses, Trace
 
-# example -> the same sentence with one later token changed
-EXAMPLES = {
-    "Once upon a time there was a little": "Once upon a time she was a little",
-    "The old man opened the door and looked": "The old man opened the window and looked",
-    "Alice did not know what to": "Alice did not know where to",
-    "The king went into the garden and saw a": "The king went into the water and saw a",
-}
+EXAMPLES = (
+    "Once upon a time there was a little",
+    "The old man opened the door and looked",
+    "Alice did not know what to",
+)
+EXAMPLE_SWAP = "she"
 MAX_CHARACTERS = 5000
 TOP_GUESSES = 8
+
+WELL_FORMED = BeforeValidator(lambda text: well_formed(text) if isinstance(text, str) else text)
 
 
 class AttentionSettings(Settings):
@@ -34,34 +36,51 @@ class AttentionSettings(Settings):
 
     text: Annotated[
         str,
-        BeforeValidator(lambda text: well_formed(text) if isinstance(text, str) else text),
+        WELL_FORMED,
         About("Text", f"What the decoder reads. Anything past {MAX_TOKENS} tokens is cut."),
-    ] = next(iter(EXAMPLES))
+    ] = EXAMPLES[0]
     mask: Annotated[
         str,
         About("Mask", "How the future is hidden. The decoder learnt with the causal mask.", choices=MASKS),
     ] = "causal"
+    swap_at: Annotated[
+        int,
+        About(
+            "Token to swap",
+            "The position of a token to swap for other text. 0 swaps none; past the end means the last.",
+            0,
+            MAX_TOKENS - 1,
+        ),
+    ] = 0
+    swap_to: Annotated[str, WELL_FORMED, About("Swap it for", "What takes that token's place.")] = (
+        EXAMPLE_SWAP
+    )
 
     def check(self) -> None:
-        if len(self.text) > MAX_CHARACTERS:
-            raise BadSetting(
-                "text", f"must be at most {MAX_CHARACTERS:,} characters, not {len(self.text):,}."
-            )
+        for name, text in (("text", self.text), ("swap_to", self.swap_to)):
+            if len(text) > MAX_CHARACTERS:
+                raise BadSetting(name, f"must be at most {MAX_CHARACTERS:,} characters, not {len(text):,}.")
 
     def unused(self) -> set[str]:
-        return {"seed"}
+        return {"seed"} if self.swap_at else {"seed", "swap_to"}
+
+    def offers(self) -> Mapping[str, Mapping[Any, str]]:
+        return {"swap_at": {at: str(at) for at in range(1, len(tokenize(self.text)))}}
+
+    def unswapped(self) -> "AttentionSettings":
+        return self.but(swap_at=0, swap_to=EXAMPLE_SWAP)
 
     def cost(self) -> float:
         return 0.05
 
     def private(self) -> bool:
-        return self.text not in (*EXAMPLES, *EXAMPLES.values())
+        return self.text not in EXAMPLES or self.swap_to != EXAMPLE_SWAP
 
 
 @torch.no_grad()
 def run(settings: AttentionSettings, context: Context) -> Trace:
     context.progress(0.0, "Reading the text")
-    tokens = tokenize(settings.text)
+    tokens = tokenize(swap_token(settings.text, settings.swap_at, settings.swap_to))
     model = load_decoder(context.device)
     ids = to_tensor(np.array(tokens.ids), context.device)
     logits, records = model(ids, settings.mask)

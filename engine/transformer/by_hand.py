@@ -6,24 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import BadSetting
-from engine.settings import quoted
 from engine.transformer.stages import Stages, from_scores
 
 WORDS = ("[BEGIN]", "John", "kicked", "the", "ball", "over", "a", "wall")
 VALUES = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))  # points in a plane
-MAX_SCORE = 100
+MAX_SCORE = 1000
 
 
 @dataclass(frozen=True)
 class Preset:
     title: str
-    scores: str  # as a link spells them
+    scores: tuple[tuple[float, ...], ...]
 
 
 PRESETS = {
-    "lecture": Preset("The lecture's example", "10,-2,6,3;0,7,2,-4;-3,4,5,-8;2,1,7,6"),
+    "lecture": Preset("The lecture's", ((10, -2, 6, 3), (0, 7, 2, -4), (-3, 4, 5, -8), (2, 1, 7, 6))),
     # Each query scores the next token highest. The past scores below 0, so writing 0 leaks as well.
-    "leaky": Preset("Each word wants the next", "-2,4,1,0;-3,-1,4,1;-4,-2,-1,4;-3,-1,0,1"),
+    "leaky": Preset(
+        "Each word wants the next", ((-2, 4, 1, 0), (-3, -1, 4, 1), (-4, -2, -1, 4), (-3, -1, 0, 1))
+    ),
 }
 
 
@@ -54,23 +55,3 @@ def checked_scores(scores: ArrayLike) -> np.ndarray:
         where = f"row {row + 1}, column {column + 1}"
         raise BadSetting("scores", f"{where} must be a number from -{MAX_SCORE} to {MAX_SCORE}.")
     return matrix
-
-
-def parse_scores(text: str) -> np.ndarray:
-    """Scores from a preset's name, or from text such as `1,-2;0,3.5`."""
-    rows = (PRESETS[text].scores if text in PRESETS else text).strip().removesuffix(";").split(";")
-    return checked_scores([[_number(cell) for cell in row.split(",")] for row in rows])
-
-
-def scores_as_text(scores: ArrayLike) -> str:
-    """Scores as a link spells them. Parsing the text gives the same scores back."""
-    rows = checked_scores(scores)
-    return ";".join(",".join(np.format_float_positional(cell, trim="-") for cell in row) for row in rows)
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell.replace("−", "-"))
-    except ValueError:
-        advice = f"Write rows such as 1,-2;0,3.5 or one of {', '.join(PRESETS)}."
-        raise BadSetting("scores", f"{quoted(cell)} is not a number. {advice}") from None

@@ -1,11 +1,12 @@
 """Byte pair encoding replayed one merge at a time."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 
-from engine.transformer.labels import label_spans, well_formed
+from engine.transformer.labels import Span, label_spans, well_formed
 from engine.transformer.tokens import TOKENIZER_FILE, story_tokenizer, vocabulary
 
 Pair = tuple[str, str]
@@ -18,6 +19,7 @@ class MergeStep:
 
     ids: tuple[int, ...]
     labels: tuple[str, ...]
+    spans: tuple[Span, ...]  # in bytes
     rank: int | None = None  # 0 for the first rule learnt: the commonest pair in the training text
     pair: Pair | None = None  # the labels of the two pieces that were joined
     joined: tuple[int, ...] = ()  # which of this step's tokens are new
@@ -53,16 +55,36 @@ def replay_merges(text: str) -> list[MergeStep]:
     steps = [MergeStep(*_tokens(text, words))]
     while pair := earliest_rule(words):
         words = [merge(word, pair) for word in words]
-        ids, labels = _tokens(text, words)
+        ids, labels, spans = _tokens(text, words)
         joined = tuple(at for at, token in enumerate(ids) if token == vocabulary()["".join(pair)])
         left, right = steps[-1].labels[joined[0] : joined[0] + 2]
-        steps.append(MergeStep(ids, labels, merge_ranks()[pair], (left, right), joined))
+        steps.append(MergeStep(ids, labels, spans, merge_ranks()[pair], (left, right), joined))
     return steps
 
 
-def _tokens(text: str, words: list[Word]) -> tuple[tuple[int, ...], tuple[str, ...]]:
+def merge_depths(steps: list[MergeStep]) -> dict[Span, int]:
+    """Every piece that ever exists, and the longest chain of merges behind it: 0 for a byte."""
+    depths = dict.fromkeys(steps[0].spans, 0)
+    for before, step in pairwise(steps):
+        for start, end in (step.spans[at] for at in step.joined):
+            depths[start, end] = 1 + max(depths[part] for part in before.spans if start <= part[0] < end)
+    return depths
+
+
+def split_text(text: str, most_bytes: int) -> list[str]:
+    """Short parts to replay. Merges never join two words, so cut between words unless one is too long."""
+    parts = [""]
+    for word in re.findall(r" ?\S+|\s", text):
+        for piece in [word] if len(word.encode()) <= most_bytes else word:
+            if len((parts[-1] + piece).encode()) > most_bytes:
+                parts.append("")
+            parts[-1] += piece
+    return parts
+
+
+def _tokens(text: str, words: list[Word]) -> tuple[tuple[int, ...], tuple[str, ...], tuple[Span, ...]]:
     pieces = [piece for word in words for piece in word]
     character_of_byte = [at for at, character in enumerate(text) for _ in character.encode()]
-    byte_spans = pairwise(accumulate(map(len, pieces), initial=0))
+    byte_spans = tuple(pairwise(accumulate(map(len, pieces), initial=0)))
     spans = [(character_of_byte[start], character_of_byte[end - 1] + 1) for start, end in byte_spans]
-    return tuple(vocabulary()[piece] for piece in pieces), label_spans(text, spans)
+    return tuple(vocabulary()[piece] for piece in pieces), label_spans(text, spans), byte_spans

@@ -31,6 +31,11 @@ class Stages:
         """Each key's value times its probability: (..., T, d). They add up to the query's output."""
         return self.probabilities[..., query, :, None] * self.values
 
+    def strongest_keys(self, query: int, count: int) -> np.ndarray:
+        """The keys to which one head's query attends most, strongest first; none that it ignores."""
+        row = self.probabilities[query]
+        return np.argsort(-row, kind="stable")[: min(count, np.count_nonzero(row))]
+
 
 def from_vectors(queries: np.ndarray, keys: np.ndarray, values: np.ndarray, mask: str) -> Stages:
     done = attend(to_tensor(queries), to_tensor(keys), to_tensor(values), mask)

@@ -59,6 +59,15 @@ def tokenize(text: str, limit: int = MAX_TOKENS) -> Tokens:
     )
 
 
+def swap_token(text: str, position: int, replacement: str) -> str:
+    """The text with one token replaced, or the last if there are too few. The begin token, at 0, stays."""
+    if position == 0:
+        return text
+    start, end = [(0, 0), *story_tokenizer().encode(text).offsets][: position + 1][-1]
+    space = " " if text[start:end].startswith(" ") and replacement.strip() else ""
+    return text[:start] + space + replacement.strip() + text[end:]
+
+
 def vocabulary_label(token_id: int) -> str:
     """The label of a token outside any text, such as a guess."""
     return visible(story_tokenizer().decode([token_id], skip_special_tokens=False))

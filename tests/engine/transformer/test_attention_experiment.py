@@ -7,7 +7,7 @@ import torch
 
 from engine import execution
 from engine.errors import BadSetting
-from engine.transformer.analysis import compare, head_habits
+from engine.transformer.analysis import compare, head_habits, spreads
 from engine.transformer.attention import MASKS
 from engine.transformer.attention_experiment import EXAMPLES, MAX_CHARACTERS, AttentionSettings
 from engine.transformer.checkpoint import load_decoder
@@ -49,14 +49,38 @@ def test_the_stream_adds_up():
 
 
 @pytest.mark.parametrize("mask", MASKS)
-@pytest.mark.parametrize(("text", "changed"), EXAMPLES.items())
-def test_earlier_rows_hold_still_under_the_causal_mask_alone(text, changed, mask):
-    first, second = trace(text=text, mask=mask), trace(text=changed, mask=mask)
+@pytest.mark.parametrize("text", EXAMPLES)
+def test_earlier_rows_hold_still_under_the_causal_mask_alone(text, mask):
+    first, second = trace(text=text, mask=mask), trace(text=text, mask=mask, swap_at=5)
     comparison = compare(first, second)
     assert np.flatnonzero(np.not_equal(first.tokens.ids, second.tokens.ids)).tolist() == [comparison.shared]
     assert comparison.moved[comparison.shared :].all()
     assert comparison.earlier_rows_hold_still == (mask == "causal")
     assert comparison.probability_change[:, :, : comparison.shared].any() == (mask != "causal")
+
+
+@pytest.mark.parametrize(
+    ("text", "at", "word", "read"),
+    [
+        ("The old man", 2, " young ", "The young man"),
+        ("The old man", 1, "An", "An old man"),
+        ("The old man", 99, "king", "The old king"),
+        ("The old man", 2, "", "The man"),
+        ("The old man", 0, "king", "The old man"),
+        ("猫坐在", 5, "走", "猫走在"),
+        ("", 5, "she", "she"),
+    ],
+)
+def test_the_model_reads_the_text_with_one_token_swapped(text, at, word, read):
+    assert trace(text=text, swap_at=at, swap_to=word).tokens.text == read
+
+
+def test_the_spread_is_what_layernorm_divides_by():
+    result, norm = trace(), load_decoder("cpu").blocks[1].norm_1.state_dict()
+    x = result.block(1)["input"]
+    standard = (x - x.mean(-1, keepdims=True)) / spreads(result, 1)["input"][:, None]
+    expected = norm["weight"].numpy() * standard + norm["bias"].numpy()
+    np.testing.assert_allclose(result.block(1)["norm-1"], expected, atol=1e-4)
 
 
 def test_more_text_leaves_every_row_still():
@@ -92,17 +116,19 @@ def test_it_stays_on_its_device_whatever_the_default():
 
 
 def test_the_seed_is_unused():
-    assert AttentionSettings().unused() == {"seed"}
+    assert "seed" in AttentionSettings().unused()
     assert trace(seed=1).metrics == trace(seed=2).metrics
 
 
 def test_only_the_examples_may_be_stored_on_disk():
-    assert not any(AttentionSettings(text=text).private() for pair in EXAMPLES.items() for text in pair)
+    assert not any(AttentionSettings(text=text).private() for text in EXAMPLES)
+    assert AttentionSettings(swap_at=2, swap_to="my secret").private()
+    assert "secret" not in AttentionSettings(swap_at=2, swap_to="my secret").unswapped().model_dump_json()
     assert AttentionSettings(text="my diary").private()
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("text", "a" * (MAX_CHARACTERS + 1)), ("text", 3), ("mask", "x")]
+    ("name", "value"), [("text", "a" * (MAX_CHARACTERS + 1)), ("text", 3), ("swap_at", -1), ("mask", "x")]
 )
 def test_bad_settings_are_named(name, value):
     with pytest.raises(BadSetting, match=f"^{name}: must be"):

@@ -3,9 +3,9 @@ import pytest
 
 from engine.errors import BadSetting
 from engine.transformer.attention import MASKS
-from engine.transformer.by_hand import attend_by_hand, depends_on_later_scores, parse_scores, scores_as_text
+from engine.transformer.by_hand import PRESETS, attend_by_hand, depends_on_later_scores
 
-LECTURE, LEAKY = parse_scores("lecture"), parse_scores("leaky")
+LECTURE, LEAKY = PRESETS["lecture"].scores, PRESETS["leaky"].scores
 
 
 def test_the_lectures_rows():
@@ -47,7 +47,7 @@ def test_each_mask_on_a_case_worked_by_hand(mask, first_row, depends):
 
 @pytest.mark.parametrize("mask", MASKS)
 def test_extreme_scores_stay_finite_and_still_show_their_dependence(mask):
-    scores = [[100, -100, -100], [-100, -100, 100], [0, 0, 0]]
+    scores = [[1000, -1000, -1000], [-1000, -1000, 1000], [0, 0, 0]]
     assert np.isfinite(attend_by_hand(scores, mask).output).all()
     assert depends_on_later_scores(scores, mask)[:2].tolist() == [mask in ("none", "after-softmax")] * 2
 
@@ -58,29 +58,27 @@ def test_an_output_is_the_sum_of_weighted_values():
     np.testing.assert_allclose(stages.contributions(2).sum(axis=0), stages.output[2], atol=1e-6)
 
 
-def test_scores_survive_a_link():
-    scores = np.array([[1 / 3, -100], [1e-7, 20]])
-    assert (parse_scores(scores_as_text(scores)) == scores).all()
-    assert scores_as_text(parse_scores(" 1, −2.50; 0 ,3; ")) == "1,-2.5;0,3"
+def test_the_strongest_keys_leave_out_the_masked():
+    assert attend_by_hand(LECTURE, "causal").strongest_keys(2, 4).tolist() == [2, 1, 0]
+    assert attend_by_hand(LEAKY, "none").strongest_keys(0, 2).tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("scores", "cause"),
     [
-        ("", "'' is not a number"),
-        ("1,x;2,3", "'x' is not a number"),
-        ("1,2;3", "all of one length"),
-        ("1,2,3;4,5,6", "not 2 × 3"),
-        ("7", "not 1 × 1"),
-        (";".join([",".join("0" * 9)] * 9), "2 to 8 rows"),
-        ("1,nan;2,3", "row 1, column 2"),
-        ("1,2;-inf,3", "row 2, column 1"),
-        ("1,2;3,101", "-100 to 100"),
+        ([[1, "x"], [2, 3]], "rows of numbers"),
+        ([[1, 2], [3]], "all of one length"),
+        ([[1, 2, 3], [4, 5, 6]], "not 2 × 3"),
+        ([[7]], "not 1 × 1"),
+        (np.zeros((9, 9)), "2 to 8 rows"),
+        ([[1, np.nan], [2, 3]], "row 1, column 2"),
+        ([[1, 2], [-np.inf, 3]], "row 2, column 1"),
+        ([[1, 2], [3, 1001]], "-1000 to 1000"),
     ],
 )
-def test_bad_scores_are_refused_with_the_cause(text, cause):
+def test_bad_scores_are_refused_with_the_cause(scores, cause):
     with pytest.raises(BadSetting, match=f"^scores: .*{cause}"):
-        parse_scores(text)
+        attend_by_hand(scores, "causal")
 
 
 def test_an_emptied_cell_is_refused():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from assets.scripts import tokenizer as tokenizer_script
 from engine.data.text import stories
 from engine.transformer.labels import label_spans, well_formed
-from engine.transformer.merges import replay_merges
+from engine.transformer.merges import merge_depths, replay_merges, split_text
 from engine.transformer.tokens import BEGIN, MAX_TOKENS, TOKENIZER_FILE, story_tokenizer, tokenize
 
 
@@ -71,3 +71,23 @@ def test_each_step_joins_its_pair_in_the_order_learnt():
     for before, step in pairwise(steps):
         assert len(before.ids) - len(step.ids) == len(step.joined)
         assert {step.labels[at] for at in step.joined} == {"".join(step.pair)}
+
+
+def test_a_piece_lies_deeper_than_the_pieces_it_joins():
+    steps = replay_merges(" the")
+    assert [step.labels for step in steps[1:]] == [("␣t", "h", "e"), ("␣t", "he"), ("␣the",)]
+    assert {span: depth for span, depth in merge_depths(steps).items() if depth} == {
+        (2, 4): 1,
+        (0, 2): 1,
+        (0, 4): 2,
+    }
+
+
+def test_a_split_text_loses_nothing_and_keeps_its_tokens(odd_text):
+    text = tokenize(odd_text).text
+    parts = split_text(text, 40)
+    assert "".join(parts) == text
+    assert max(len(part.encode()) for part in parts) <= 40
+    assert (
+        tuple(token for part in parts for token in replay_merges(part)[-1].ids) == replay_merges(text)[-1].ids
+    )

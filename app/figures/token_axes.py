@@ -1,0 +1,46 @@
+"""Tokens on axes and in captions. They come from a viewer's text, so they repeat and may look like markup."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from app.figures.basics import Axis, axis, literal
+
+LONGEST = 10  # characters on an axis
+
+
+def word(label: str) -> str:
+    """Without the mark for a leading space, which most tokens have."""
+    return label.removeprefix("␣") or label
+
+
+def short(label: str) -> str:
+    return word(label) if len(word(label)) <= LONGEST else f"{word(label)[: LONGEST - 1]}…"
+
+
+def in_caption(label: str, *, with_space: bool = False) -> str:
+    """The token in quotes, with a word joiner after each asterisk so that no two can start bold."""
+    return "“" + (label if with_space else word(label)).replace("*", "*\u2060") + "”"
+
+
+def token_axis(
+    title: str,
+    labels: Sequence[str],
+    most: int,
+    *,
+    chosen: int | None = None,
+    starts: Sequence[float] = (0,),
+    downwards: bool = False,
+    **more: Any,
+) -> Axis:
+    """Tokens by position from each of `starts`, thinned to `most` but keeping the chosen one."""
+    every = math.ceil(len(labels) / most)
+    shown = range((chosen or 0) % every, len(labels), every)
+    names = [literal(short(labels[at])) for at in shown]
+    names = [f"<b>{name}</b>" if at == chosen else name for at, name in zip(shown, names, strict=True)]
+    extent = starts[-1] + len(labels)
+    room = extent * (0.008 if downwards else 0.003)  # for a frame round the outer cells
+    ends = [-0.5 - room, extent - 0.5 + room]
+    ticks = {"tickvals": [start + at for start in starts for at in shown], "ticktext": names * len(starts)}
+    plain = {"showgrid": False, "zeroline": False, "showline": False}
+    return axis(title) | {"range": ends[::-1] if downwards else ends} | plain | ticks | more

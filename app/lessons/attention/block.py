@@ -1,0 +1,137 @@
+"""One block from input to output: every stage's numbers, its shapes, and the two residual paths."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.basics import NO_AXIS, figure, literal
+from app.figures.panel import Panel
+from app.figures.token_axes import in_caption, token_axis
+from app.lessons.attention import shared
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View
+from engine.transformer.analysis import spreads
+from engine.transformer.block import Block
+from engine.transformer.trace import STREAM_STAGES, Trace
+
+HEIGHT = 416
+SIDE = 0.86  # of a stage's picture, where stages lie 1 apart
+BOXES = ("Input", "LayerNorm", "Attention", "+ Add", "LayerNorm", "Feed-forward", "+ Add: output")
+RESIDUALS = ((0, 3), (3, 6))  # from which stage to which
+BOX_Y, PATH_Y, SHAPE_Y, MATRICES = 0.84, 0.97, 0.76, (0.2, 0.72)  # heights on the page, from 0 to 1
+
+
+def _chosen(scene: AttentionScene) -> tuple[int, int]:
+    trace, labels = scene.result, scene.result.tokens.labels
+    layer = scene.choice("layer", "Layer", {at + 1: str(at + 1) for at in range(trace.layers)})
+    return layer - 1, shared.chosen_query(scene, labels, len(labels) - 1, "Token")
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    trace, (layer, token) = scene.result, _chosen(scene)
+    labels, stream, spread = trace.tokens.labels, trace.stream[layer], spreads(trace, layer)
+    stages, length, width = stream.shape
+    limit, cell = float(np.percentile(np.abs(stream), 99)), SIDE / width
+    traces = [
+        part.cells(
+            part.signed_shades(vectors, limit),
+            theme.SIGNED,
+            at + (cell - SIDE) / 2,
+            dx=cell,
+            ygap=2 * (length <= 16),
+        )
+        for at, vectors in enumerate(stream)
+    ]
+    traces.append(
+        part.targets(-0.5, range(length), stages, range(length), [literal(name) for name in labels])
+    )
+    notes, paths = _diagram(trace)
+    notes += [
+        _note(at, 0.16, f"spread <b>{sizes[token]:.2f}</b>") for at, sizes in enumerate(spread.values())
+    ]
+    notes += [chip | {"y": 0.01} for chip in part.signed_key(stages - 1 + SIDE / 2, limit)]
+    added = " and ".join(f"**{spread[stage][token]:.2f}**" for stage in ("attention", "feed-forward"))
+    caption = (
+        f"The input for {in_caption(labels[token])} has a spread (standard deviation) of "
+        f"**{spread['input'][token]:.2f}**. Attention and feed-forward add vectors with "
+        f"spreads of {added}."
+    )
+    if layer == 0:
+        caption += " The input has no position vector: Q and K are turned instead."
+    return [
+        Panel(
+            f"Block {layer + 1} of {trace.layers}: each token is a row of {width} numbers",
+            figure(
+                traces,
+                NO_AXIS | {"range": [-0.5, stages - 0.5]},
+                token_axis("Token", labels, 13, chosen=token, downwards=True, domain=MATRICES),
+                HEIGHT,
+                annotations=notes,
+                shapes=[
+                    *paths,
+                    *(part.row_ring(at + 0.5 - SIDE / 2, token, SIDE, length) for at in range(stages)),
+                ],
+            ),
+            shared.with_cut_notice(trace, caption),
+            {
+                "token": labels,
+                **{f"spread: {STREAM_STAGES[stage]}": sizes for stage, sizes in spread.items()},
+            },
+            click="query",
+        )
+    ]
+
+
+def _note(x: float, y: float, text: str, **more: Any) -> dict[str, Any]:
+    return {"x": x, "y": y, "yref": "paper", "xanchor": "center", "yanchor": "middle", "text": text, **more}
+
+
+def _diagram(trace: Trace) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The boxes, arrows and shapes as annotations, and the residual paths as lines."""
+    muted = {"font": {"color": theme.MUTED}}
+    box = {"bgcolor": theme.WASH, "bordercolor": theme.PLAIN, "borderpad": 3, "width": 90}
+    arrow = {"showarrow": True, "arrowhead": 2, "arrowwidth": 2, "arrowcolor": theme.INK}
+    notes = [_note(at, BOX_Y, f"<b>{name}</b>", **box) for at, name in enumerate(BOXES)]
+    notes += [_note(at + 0.5, BOX_Y, "→") for at in range(len(BOXES) - 1)]
+    notes += [_note(at, SHAPE_Y, _times(trace.stream.shape[2:]), **muted) for at in range(len(BOXES))]
+    for stage, shapes in trace.inner_shapes().items():
+        lines = "<br>".join(f"{name}: {_times(shape)}" for name, shape in shapes.items())
+        notes.append(_note(list(STREAM_STAGES).index(stage), 0.125, lines, yanchor="top", **muted))
+    paths = []
+    for start, end in RESIDUALS:
+        left, right, low = start + 0.12, end - 0.12, BOX_Y + 0.035
+        path = f"M{left},{low}L{left},{PATH_Y}L{right},{PATH_Y}"
+        paths.append(
+            {"type": "path", "path": path, "yref": "paper", "line": {"color": theme.INK, "width": 2}}
+        )
+        notes.append(_note(right, low, "", ax=0, ay=(low - PATH_Y) * (HEIGHT - 18), **arrow))
+        notes.append(
+            _note((start + end) / 2, PATH_Y, "residual: a copy skips ahead", bgcolor=theme.PAPER, borderpad=3)
+        )
+    return notes, paths
+
+
+def _times(shape: tuple[int, ...]) -> str:
+    return " × ".join(map(str, shape))
+
+
+def maths(scene: AttentionScene) -> str:
+    trace, (layer, token) = scene.result, _chosen(scene)
+    spread = spreads(trace, layer)
+    return (
+        "A block makes two additions to its input $x$:\n\n"
+        r"$$y = x + \operatorname{Attention}(\operatorname{LayerNorm}(x)) \qquad "
+        r"z = y + \operatorname{FeedForward}(\operatorname{LayerNorm}(y))$$"
+        "\n\nLayerNorm works on each token alone. It takes away the mean $\\mu$ of the token's numbers and "
+        f"divides by their spread, the standard deviation $\\sigma$. At position {token},\n\n"
+        r"$$\operatorname{LayerNorm}(x) = \gamma \odot \frac{x - \mu}{\sigma} + \beta, \qquad "
+        rf"\sigma = {spread['input'][token]:.2f}$$"
+        "\n\nThe gain $\\gamma$ and the shift $\\beta$ are learnt, which is why the result has a spread of "
+        f"{spread['norm-1'][token]:.2f} and not 1. The first block's input is each token's own vector, "
+        "with no position vector: positions enter inside attention, by turning Q and K."
+    )
+
+
+VIEW = View("block", "One block", draw, maths, (Block,), shared.as_typed, hides=("swap_at",))

@@ -1,0 +1,113 @@
+"""The same three matrices, on sixteen scores that a person can edit."""
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.attention_matrices import matrices_in_a_row
+from app.figures.basics import axis, figure
+from app.figures.panel import Panel, Trace
+from app.lessons.attention import shared
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View, no_runs
+from engine.transformer.attention import mask_and_softmax
+from engine.transformer.by_hand import PRESETS, WORDS, attend_by_hand, depends_on_later_scores
+from engine.transformer.stages import Stages
+
+HEIGHT = 360
+
+
+def worked(scene: AttentionScene) -> tuple[Stages, int]:
+    """The stages for the scores in the link, and the chosen query."""
+    preset = scene.choice("preset", "Example", {name: preset.title for name, preset in PRESETS.items()})
+    start = np.array(PRESETS[preset].scores, float)
+    words = WORDS[: len(start)]
+    query = shared.chosen_query(scene, words, 2)
+    # Each example has a grid of its own, so that an edit to one never hides the other.
+    scores = scene.grid(f"{preset}_scores", "Edit the scores", start, words)
+    return attend_by_hand(scores, scene.settings.mask), query
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    (stages, query), mask = worked(scene), scene.settings.mask
+    words = WORDS[: len(stages.scores)]
+    caption = shared.mask_caption(stages, words, mask)
+    if reached := int(depends_on_later_scores(stages.scores, mask).sum()):
+        caption += f" Editing a later token's score can move **{reached} of the {len(words)}** rows."
+    elif stages.future_share.any():
+        caption += " Later scores are gone, but later values still reach the output."
+    else:
+        caption += " Edit a score above the diagonal, and no probability moves."
+    return [
+        Panel(
+            "From scores to probabilities",
+            matrices_in_a_row(stages, words, mask, query, HEIGHT),
+            caption,
+            shared.row_table(stages, words, query),
+            width=9,
+            click="query",
+        ),
+        _output(stages, words, query),
+    ]
+
+
+def _output(stages: Stages, words: tuple[str, ...], query: int) -> Panel:
+    weights, values, (x, y) = stages.probabilities[query], stages.values, stages.output[query]
+    later = np.arange(len(words)) > query
+    colours = np.where(later, np.where(weights > 0, theme.WRONG, theme.PLAIN), theme.INK).tolist()
+    pulls: list[Trace] = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [x, values[key, 0]],
+            "y": [y, values[key, 1]],
+            "line": {"color": theme.WRONG if later[key] else theme.CHOSEN, "width": 1 + 7 * weights[key]},
+            "opacity": 0.55,
+            "hoverinfo": "skip",
+        }
+        for key in np.flatnonzero(weights)
+    ]
+    states = np.where(later & (weights == 0), "masked", [f"× {weight:.2f}" for weight in weights])
+    points = part.writing(
+        values[:, 0],
+        values[:, 1],
+        [f"{word}<br>{state}" for word, state in zip(words, states, strict=True)],
+        [theme.MUTED if colour == theme.PLAIN else colour for colour in colours],
+        mode="markers+text",
+        textposition=["top center" if up > 0 else "bottom center" for up in values[:, 1]],
+        marker={"color": colours, "size": 11, "symbol": np.where(later, "x", "circle").tolist()},
+    )
+    star = {"symbol": "star", "size": 22, "color": theme.CHOSEN, "line": {"color": theme.PAPER, "width": 1}}
+    output = {"type": "scatter", "mode": "markers", "x": [x], "y": [y], "marker": star, "hoverinfo": "skip"}
+    ticks = {"tickvals": [-1, 0, 1]}
+    return Panel(
+        f"4 Output for {words[query]}",
+        figure(
+            [*pulls, points, output],
+            axis("First coordinate", -1.45, 1.45, **ticks),
+            axis("Second coordinate", -1.9, 1.9, **ticks),
+            HEIGHT,
+            showlegend=False,
+            margin={"l": 0, "r": 2},
+        ),
+        f"Each value pulls by its probability. The output ★ lands at **({part.signed(x, '.2f')},\u00a0"
+        f"{part.signed(y, '.2f')})**.",
+        {"token": words, "probability": weights, "first": values[:, 0], "second": values[:, 1]},
+        width=3,
+    )
+
+
+def maths(scene: AttentionScene) -> str:
+    stages, query = worked(scene)
+    terms = zip(stages.probabilities[query], stages.values, strict=True)
+    total = " + ".join(rf"{weight:.4f}\,({x:g}, {y:g})" for weight, (x, y) in terms)
+    x, y = stages.output[query]
+    return (
+        r"As on the lecture's slides, the scores $s_{ij}$ are used as they stand, with no $1/\sqrt{d}$. "
+        f"{shared.softmax_maths(stages, scene.settings.mask, query)}\n\n"
+        "The values are made-up points in a plane, so that the output can be drawn:\n\n"
+        rf"$$\text{{output}}_{query} = {total} = ({x:z.2f}, {y:z.2f})$$"
+    )
+
+
+VIEW = View("by-hand", "By hand", draw, maths, (mask_and_softmax,), no_runs, shows=("mask",))

@@ -1,0 +1,136 @@
+"""Every head at a glance, and the queries, keys and values of the chosen one."""
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.attention_matrices import HIDES_THE_FUTURE, percent
+from app.figures.basics import figure, literal, named_axis
+from app.figures.panel import Panel
+from app.figures.token_axes import token_axis
+from app.lessons.attention import shared
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View
+from engine.transformer.analysis import head_habits
+from engine.transformer.attention import MultiHeadAttention
+from engine.transformer.positions import rotate_by_position
+from engine.transformer.trace import Trace
+
+HEIGHT = 400
+SIDE = 0.8  # of a small matrix, where heads lie 1 apart
+HABITS = {  # name -> under a matrix, in a caption
+    "previous": ("previous", "the token just before"),
+    "self": ("itself", "the query's own token"),
+    "first": ("first", "the first token"),
+    "other": ("far back", "tokens further back"),
+    "future": ("future", "later tokens"),
+}
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    head = shared.chosen_head(scene)
+    return [_overview(scene.result, head), _vectors(scene.result, head)]
+
+
+def _overview(trace: Trace, chosen: tuple[int, int]) -> Panel:
+    probabilities, habits = trace.all_heads().probabilities, head_habits(trace)
+    heads = [(layer, head) for layer in range(trace.layers) for head in range(trace.heads)]
+    layers, columns = np.array(heads).T
+    cell = SIDE / len(trace.tokens)
+    corners = [(head + (cell - SIDE) / 2, layer - 0.48 + cell / 2) for layer, head in heads]
+    small = {"dx": cell, "dy": cell, "xgap": 0, "ygap": 0}
+    traces = [
+        part.cells(part.probability_shades(probabilities[at]), part.ATTENTION, left, y0=top, **small)
+        for at, (left, top) in zip(heads, corners, strict=True)
+    ]
+    names, titles = ([form(*at) for at in heads] for form in (shared.head_name, shared.head_title))
+    traces += [
+        part.future(
+            len(trace.tokens), corners, leaking=trace.mask not in HIDES_THE_FUTURE, cell=cell, line=1
+        ),
+        part.targets(columns - 0.5, layers, 1, names, titles),
+    ]
+    caption = "A head's habit shows only on a longer text."
+    if habits:
+        main = {at: max(habits, key=lambda habit: habits[habit][at]) for at in heads}
+        words = [literal(f"{HABITS[main[at]][0]} {percent(habits[main[at]][at])}") for at in heads]
+        colours = [theme.WRONG if main[at] == "future" else theme.INK for at in heads]
+        traces.append(part.writing(columns, layers + 0.41, words, colours))
+        caption = (
+            f"Under each head is where it looks most. {shared.head_title(*chosen)} gives "
+            f"**{percent(habits[main[chosen]][chosen])}** to {HABITS[main[chosen]][1]}."
+        )
+    return Panel(
+        "Every head's probabilities: click one",
+        figure(
+            traces,
+            named_axis("", [f"Head {head + 1}" for head in range(trace.heads)], side="top") | {"title": None},
+            named_axis("", [f"Layer {layer + 1}" for layer in range(trace.layers)], downwards=True)
+            | {"title": None},
+            HEIGHT,
+            shapes=[part.ring(chosen[1] + 0.5 - SIDE / 2, chosen[0] + 0.02, SIDE, SIDE)],
+            barmode="overlay",
+        ),
+        shared.with_cut_notice(trace, caption),
+        {"head": titles, **{habit: shares.ravel() for habit, shares in habits.items()}},
+        width=6,
+        click="head",
+    )
+
+
+def _vectors(trace: Trace, head: tuple[int, int]) -> Panel:
+    vectors = {"Queries Q": trace.queries[head], "Keys K": trace.keys[head], "Values V": trace.values[head]}
+    length, width = trace.queries[head].shape
+    lefts = [1.1 * width * place for place in range(len(vectors))]
+    limit = max(float(np.abs(matrix).max()) for matrix in vectors.values())
+    traces = [
+        part.cells(part.signed_shades(matrix, limit), theme.SIGNED, left, xgap=0)
+        for matrix, left in zip(vectors.values(), lefts, strict=True)
+    ]
+    notes = [part.heading(left - 0.5, f"<b>{name}</b>") for name, left in zip(vectors, lefts, strict=True)]
+    below = {"y": 0, "yanchor": "top", "yshift": -28}
+    notes += [chip | below for chip in part.signed_key(lefts[-1] + width - 0.5, limit)]
+    return Panel(
+        f"{shared.head_title(*head)}: what it works from",
+        figure(
+            traces,
+            token_axis("Coordinate", [str(at) for at in range(width)], 4, starts=lefts, tickangle=0),
+            token_axis("Token", trace.tokens.labels, 20, downwards=True),
+            HEIGHT,
+            annotations=notes,
+            margin={"t": 28, "b": 52},
+        ),
+        f"Q, K and V are each **{length} × {width}**. Q and K are shown already turned by position: that is "
+        "how this model is told the order of the tokens.",
+        {
+            "token": trace.tokens.labels,
+            **{f"{name[-1]}{at}": matrix[:, at] for name, matrix in vectors.items() for at in range(width)},
+        },
+        width=6,
+    )
+
+
+def maths(scene: AttentionScene) -> str:
+    trace, head = scene.result, shared.chosen_head(scene)
+    length, d = trace.queries[head].shape
+    return (
+        f"Each head has its own three linear maps, from a token's {trace.stream.shape[-1]} numbers $x_i$ to "
+        f"{d}. $R_i$ turns pairs of coordinates by angles that grow with the position $i$:\n\n"
+        r"$$q_i = R_i (W_Q x_i + b_Q) \qquad k_j = R_j (W_K x_j + b_K) \qquad v_j = W_V x_j + b_V$$"
+        "\n\nSince $R_i^\\top R_j = R_{j-i}$, a score depends on how far apart two tokens are, which lets a "
+        "head look one step back. In the chosen head, the last query scores the first key\n\n"
+        rf"$$s_{{{length - 1},0}} = q_{{{length - 1}}} \cdot k_0 / \sqrt{{{d}}}"
+        f" = {trace.head(*head).scores[-1, 0]:.2f}$$\n\n"
+        "A habit is a mean over the rows from the third on, where the first and previous tokens differ."
+    )
+
+
+VIEW = View(
+    "heads",
+    "Heads and Q, K, V",
+    draw,
+    maths,
+    (MultiHeadAttention, rotate_by_position),
+    shared.as_typed,
+    hides=("swap_at",),
+)

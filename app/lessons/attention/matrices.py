@@ -1,0 +1,109 @@
+"""The main picture: one head's scores, mask and probabilities, and the output for one query."""
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.attention_matrices import matrices_in_a_row, percent
+from app.figures.basics import axis, bars, figure, named_axis, span
+from app.figures.panel import Panel
+from app.figures.token_axes import in_caption, short
+from app.lessons.attention import shared
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View
+from engine.transformer.attention import attend, mask_and_softmax
+from engine.transformer.stages import Stages
+from engine.transformer.trace import Trace
+
+MOST_KEYS = 7
+
+
+def _chosen(scene: AttentionScene) -> tuple[tuple[int, int], int]:
+    labels = scene.result.tokens.labels
+    return shared.chosen_head(scene), shared.chosen_query(scene, labels, len(labels) // 2)
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    trace, (head, query) = scene.result, _chosen(scene)
+    stages, labels = trace.head(*head), trace.tokens.labels
+    caption = (
+        f"{shared.mask_caption(stages, labels, trace.mask)} {shared.query_caption(stages, labels, query)}"
+    )
+    return [
+        Panel(
+            f"{shared.head_title(*head)} of a small trained decoder",
+            matrices_in_a_row(stages, labels, trace.mask, query, 424, with_output=True),
+            shared.with_cut_notice(trace, caption),
+            shared.row_table(stages, labels, query),
+            click="query",
+        ),
+        _weighted_values(stages, labels, query),
+        _guesses(trace, query),
+    ]
+
+
+def _weighted_values(stages: Stages, labels: tuple[str, ...], query: int) -> Panel:
+    keys = np.sort(stages.strongest_keys(query, MOST_KEYS))
+    weights, parts = stages.probabilities[query], stages.contributions(query)
+    rows = {f"{key}: {short(labels[key])} × {weights[key]:.2f}": parts[key] for key in keys}
+    if others := np.count_nonzero(weights) - len(keys):
+        rows[f"{others} more"] = np.delete(parts, keys, axis=0).sum(0)
+    rows["Sum: the output"] = stages.output[query]
+    values = np.array(list(rows.values()))
+    shades = part.signed_shades(values, float(np.abs(values).max()))
+    width = values.shape[1]
+    return Panel(
+        "Each value, times its probability",
+        figure(
+            [part.cells(shades, theme.SIGNED), part.numbers(values, shades, part.signed)],
+            axis("Coordinate", -0.5, width - 0.5, showgrid=False, zeroline=False),
+            named_axis("Key", list(rows), downwards=True),
+            300,
+            shapes=[part.ring(0, len(rows) - 1, width)],
+        ),
+        f"The output for {in_caption(labels[query])} is the sum of these rows. It draws on "
+        f"**{np.count_nonzero(weights)} of {len(labels)}** tokens.",
+        {"coordinate": np.arange(width), "output": stages.output[query]},
+        width=8,
+    )
+
+
+def _guesses(trace: Trace, query: int) -> Panel:
+    names, shares = trace.guesses.labels[query], trace.guesses.probabilities[query]
+    colours = [theme.CHOSEN] + [theme.PLAIN] * (len(names) - 1)
+    return Panel(
+        "What the whole model expects next",
+        figure(
+            [bars(np.arange(len(names)), shares, colours, ".1%", across=True)],
+            axis("Probability", *span(shares, 0.35), tickformat=".0%", nticks=4),
+            named_axis("Next token", names, downwards=True),
+            300,
+        ),
+        f"After {in_caption(trace.tokens.labels[query])}, its first guess is **{in_caption(names[0])}**, "
+        f"at {percent(shares[0])}.",
+        {"next token": names, "probability": shares},
+        width=4,
+    )
+
+
+def maths(scene: AttentionScene) -> str:
+    trace, (head, query) = scene.result, _chosen(scene)
+    width = trace.queries.shape[-1]
+    return (
+        f"A score compares a query with a key, each of $d = {width}$ numbers. The lecture's slides leave out "
+        r"the $\sqrt{d}$, which keeps scores from growing with $d$:"
+        "\n\n"
+        rf"$$s_{{ij}} = \frac{{q_i \cdot k_j}}{{\sqrt{{{width}}}}}$$"
+        f"\n\n{shared.softmax_maths(trace.head(*head), trace.mask, query)}"
+    )
+
+
+VIEW = View(
+    "matrices",
+    "Mask and softmax",
+    draw,
+    maths,
+    (attend, mask_and_softmax),
+    shared.as_typed,
+    hides=("swap_at",),
+)

@@ -1,0 +1,147 @@
+"""Byte pair encoding as a recording: bytes join, rule by rule, into the tokens that the model reads."""
+
+from collections.abc import Mapping
+
+from app.figures import theme
+from app.figures.basics import axis, figure, literal, named_axis
+from app.figures.panel import Panel, Step, Trace
+from app.figures.token_axes import in_caption
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View, no_runs
+from engine.transformer.labels import Span, visible
+from engine.transformer.merges import (
+    MergeStep,
+    earliest_rule,
+    merge,
+    merge_depths,
+    merge_ranks,
+    replay_merges,
+    split_text,
+)
+from engine.transformer.tokens import tokenize
+
+MOST_BYTES = 39  # across the picture
+FEWEST_BYTES = 16  # a shorter text leaves the rest of the width empty
+
+
+def _shown(scene: AttentionScene) -> str:
+    parts = split_text(tokenize(scene.settings.text).text, MOST_BYTES)
+    if len(parts) == 1:
+        return parts[0]
+    options = {at + 1: f"{at + 1} of {len(parts)}: {visible(text)[:14]}…" for at, text in enumerate(parts)}
+    return parts[scene.choice("part", "Part of the text", options) - 1]
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    text, notice = _shown(scene), tokenize(scene.settings.text).notice
+    if not text:
+        return [Panel("From bytes to tokens", caption="An empty text has no bytes to merge. Type some.")]
+    steps, raw = replay_merges(text), text.encode()
+    depths = merge_depths(steps)
+    rows = ["Bytes", *(f"Depth {depth + 1}" for depth in range(max(depths.values()))), "Tokens"]
+    recording = [
+        Step(
+            f"Merge {at} of {len(steps) - 1}" if at else "Bytes",
+            _pieces(raw, steps[: at + 1], depths, len(rows) - 1),
+            f"**{notice}** " * bool(notice) + _caption(steps, at),
+        )
+        for at in range(len(steps))
+    ]
+    return [
+        Panel(
+            "From bytes to tokens: each piece sits under the two that it joins",
+            figure(
+                [],
+                axis("Byte", 0, max(len(raw), FEWEST_BYTES), showgrid=False, zeroline=False),
+                named_axis("", rows, downwards=True) | {"title": None},
+                min(350, 70 + 56 * len(rows)),
+                barmode="overlay",
+                showlegend=False,
+                shapes=[
+                    {
+                        "type": "line",
+                        "xref": "paper",
+                        "x0": 0,
+                        "x1": 1,
+                        "y0": len(rows) - 1.5,
+                        "y1": len(rows) - 1.5,
+                        "line": {"color": theme.PLAIN, "width": 1},
+                    }
+                ],
+            ),
+            table={"token": steps[-1].labels, "number in the vocabulary": steps[-1].ids},
+            steps=recording,
+        )
+    ]
+
+
+def _pieces(raw: bytes, so_far: list[MergeStep], depths: Mapping[Span, int], last_row: int) -> list[Trace]:
+    now = so_far[-1]
+    new = {now.spans[at] for at in now.joined}
+    used = {span for step in so_far for span in step.spans} - set(now.spans)
+    groups = [
+        ([(span, depths[span]) for span in sorted(used)], theme.WASH, theme.MUTED),
+        (
+            [(span, row) for span in now.spans if span not in new for row in (depths[span], last_row)],
+            theme.PLAIN,
+            theme.INK,
+        ),
+        (
+            [(span, row) for span in sorted(new) for row in (depths[span], last_row)],
+            theme.CHOSEN,
+            theme.PAPER,
+        ),
+    ]
+    return [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "base": [start + 0.05 for (start, _), _ in placed],
+            "x": [end - start - 0.1 for (start, end), _ in placed],
+            "y": [row for _, row in placed],
+            "width": 0.74,
+            "text": [_spelling(raw[start:end]) for (start, end), _ in placed],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textfont": {"color": ink, "size": 17 if raw.isascii() else theme.FONT_SIZE},
+            "marker": {"color": fill, "cornerradius": 5, "opacity": 0.4 if fill == theme.PLAIN else 1},
+            "hoverinfo": "skip",
+        }
+        for placed, fill, ink in groups
+    ]
+
+
+def _spelling(piece: bytes) -> str:
+    """The piece as text or, if it is only part of a character or cannot be printed, in hexadecimal."""
+    text = piece.decode(errors="ignore")
+    return literal(visible(text)) if text.encode() == piece and text.isprintable() else piece.hex(" ").upper()
+
+
+def _caption(steps: list[MergeStep], at: int) -> str:
+    step, size = steps[at], len(steps[0].ids)
+    if step.pair is None or step.rank is None:
+        did = "Each byte starts as a token; part of a character is shown in hexadecimal."
+    else:
+        left, right = (in_caption(piece, with_space=True) for piece in step.pair)
+        places = f", in {len(step.joined)} places" * (len(step.joined) > 1)
+        did = f"Rule {step.rank + 1:,} joins **{left}** and **{right}**{places}."
+    count = f"**{len(step.ids)} token{'s' * (len(step.ids) > 1)}** for {size} byte{'s' * (size > 1)}"
+    return f"{did} {'No further rule fits, which leaves' if at == len(steps) - 1 else 'That makes'} {count}."
+
+
+def maths(scene: AttentionScene) -> str:
+    steps = replay_merges(_shown(scene))
+    size, count = len(steps[0].ids), len(steps[-1].ids)
+    return (
+        "The tokenizer began with the 256 bytes. Again and again, it made a rule to join the commonest pair "
+        f"of neighbours in its training text, until it had {len(merge_ranks()):,} rules:\n\n"
+        r"$$(a, b) = \arg\max_{a,\,b}\ \operatorname{count}(a\,b)$$"
+        "\n\nTo read a new text it applies the earliest rule that fits, never across two words, until none "
+        "does. Every join leaves one token fewer:\n\n"
+        rf"$$\text{{tokens}} = \text{{bytes}} - \text{{joins}} = {size} - {size - count} = {count}$$"
+    )
+
+
+VIEW = View(
+    "merges", "Bytes to tokens", draw, maths, (replay_merges, earliest_rule, merge), no_runs, shows=("text",)
+)

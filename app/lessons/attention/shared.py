@@ -1,0 +1,106 @@
+"""Controls and sentences that several views use."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from app.figures.attention_matrices import percent
+from app.figures.token_axes import in_caption
+from app.lessons.scene import Scene
+from engine.transformer.attention_experiment import AttentionSettings
+from engine.transformer.stages import Stages
+from engine.transformer.trace import Trace
+
+AttentionScene = Scene[AttentionSettings, Trace]
+
+OPENING_HEAD = (2, 2)  # it follows the previous token, the easiest habit to see
+MOST_TERMS = 6  # in a sum that is written out
+
+
+def as_typed(settings: AttentionSettings) -> Mapping[str, AttentionSettings]:
+    return {"this": settings.unswapped()}
+
+
+def head_name(layer: int, head: int) -> str:
+    """As a link spells it."""
+    return f"{layer + 1}-{head + 1}"
+
+
+def head_title(layer: int, head: int) -> str:
+    return f"Layer {layer + 1}, head {head + 1}"
+
+
+def chosen_head(scene: AttentionScene) -> tuple[int, int]:
+    trace = scene.result
+    heads = {
+        head_name(layer, head): (layer, head) for layer in range(trace.layers) for head in range(trace.heads)
+    }
+    titles = {name: head_title(*at) for name, at in heads.items()}
+    return heads[scene.choice("head", "Head", titles, head_name(*OPENING_HEAD))]
+
+
+def chosen_query(scene: AttentionScene, labels: Sequence[str], default: int, title: str = "Query") -> int:
+    options = {at: f"{at}: {label}" for at, label in enumerate(labels)}
+    return scene.choice("query", title, options, default, "You can also click a row of the picture.")
+
+
+def with_cut_notice(trace: Trace, caption: str) -> str:
+    return f"**{trace.tokens.notice}** {caption}" if trace.tokens.cut else caption
+
+
+def mask_caption(stages: Stages, labels: Sequence[str], mask: str) -> str:
+    if len(labels) == 1:
+        return "A token on its own has no future to hide. Type some text."
+    leaks, sums = stages.future_share, stages.row_sums
+    if mask == "after-softmax":
+        worst = int(sums.argmin())
+        return (
+            "The future is wiped too late: it has already taken its share of softmax, which leaves "
+            f"{in_caption(labels[worst])} with **{percent(sums[worst])}** of its attention."
+        )
+    if mask == "causal":
+        return f"Softmax turns −∞ into 0, so later tokens get **{percent(leaks.max())}** of every row."
+    cause = "Nothing hides the future" if mask == "none" else "A score of 0 still counts, since e⁰ = 1"
+    worst = int(leaks.argmax())
+    leak = f"**leaks {percent(leaks[worst])}** of its attention to later tokens"
+    return f"{cause}: {in_caption(labels[worst])} {leak}."
+
+
+def query_caption(stages: Stages, labels: Sequence[str], query: int) -> str:
+    name, key = in_caption(labels[query]), int(stages.probabilities[query].argmax())
+    if not stages.row_sums[query]:
+        return f"{name} has no attention left, so its output is zero."
+    where = (
+        "which comes later" if key > query else "the token before it" if key == query - 1 else "further back"
+    )
+    target = "**itself**" if key == query else f"**{in_caption(labels[key])}**, {where}"
+    return f"{name} attends most ({percent(stages.probabilities[query, key])}) to {target}."
+
+
+def softmax_maths(stages: Stages, mask: str, query: int) -> str:
+    """The mask's rule, and one probability of the query's row worked out."""
+    future = {"causal": r"-\infty", "zero": "0"}.get(mask, "s_{ij}")
+    scores = stages.masked[query]
+    key = int(np.argmax(stages.probabilities[query]))
+    powers = [rf"e^{{{score:.2f}}}".replace("inf", r"\infty") for score in scores]
+    terms = powers if len(powers) <= MOST_TERMS else [*powers[:3], r"\dots", *powers[-2:]]
+    late = r" Only then is $p_{ij}$ set to 0 for $j > i$, so a row no longer sums to 1." * (
+        mask == "after-softmax"
+    )
+    return (
+        "Key $j$ is in the future of query $i$ when $j > i$. Softmax receives $m$:\n\n"
+        rf"$$m_{{ij}} = \begin{{cases}} s_{{ij}} & j \le i \\ {future} & j > i \end{{cases}} \qquad "
+        r"p_{ij} = \frac{e^{m_{ij}}}{\sum_k e^{m_{ik}}} \qquad \text{output}_i = \sum_j p_{ij}\, v_j$$"
+        f"\n\n{late} Counting from 0, the largest probability in row {query} is\n\n"
+        rf"$$p_{{{query},{key}}} = \frac{{{powers[key]}}}{{{' + '.join(terms)}}}"
+        f" = {stages.probabilities[query, key]:.4f}$$"
+    )
+
+
+def row_table(stages: Stages, labels: Sequence[str], query: int) -> dict[str, Sequence[str] | np.ndarray]:
+    return {
+        "key": labels,
+        "score": stages.scores[query],
+        "masked score": [f"{score:.4f}".replace("-inf", "−∞") for score in stages.masked[query]],
+        "probability": stages.probabilities[query],
+    }

@@ -1,0 +1,147 @@
+"""Swap one token, and see which rows notice."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.attention_matrices import MOST_LABELS, probability_matrix
+from app.figures.basics import axis, bars, figure, span
+from app.figures.panel import Panel
+from app.figures.token_axes import in_caption, token_axis
+from app.lessons.attention import shared
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View
+from engine.transformer.analysis import ROUNDING, Comparison, compare
+from engine.transformer.attention import mask_and_softmax
+from engine.transformer.attention_experiment import AttentionSettings
+from engine.transformer.trace import Trace
+
+HEIGHT = 360
+MARGIN = {"t": 10, "b": 92, "r": 2}  # the same in all three panels, so that their rows line up
+
+
+def runs(settings: AttentionSettings) -> Mapping[str, AttentionSettings]:
+    return {"typed": settings.unswapped(), "swapped": settings}
+
+
+def compared(scene: AttentionScene) -> Comparison:
+    return compare(scene.results["typed"], scene.results["swapped"])
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    head = shared.chosen_head(scene)
+    if len(scene.results) < 2:
+        return [_matrix("Probabilities", scene.result, head, None, "Waiting for the other text.")]
+    typed, swapped, change = scene.results["typed"], scene.results["swapped"], compared(scene)
+    if typed.tokens.ids == swapped.tokens.ids:
+        caption = "The swap leaves the text as it was. Choose another token, or another word for it."
+        return [_matrix("Probabilities", typed, head, None, shared.with_cut_notice(typed, caption))]
+    first = change.shared
+    old, new = (
+        in_caption(trace.tokens.labels[first]) if first < len(trace.tokens) else "nothing"
+        for trace in (typed, swapped)
+    )
+    shift = float(np.abs(change.probability_change[head][:first]).max())
+    effect = f"moves by up to **{shift:.2g}**" if shift > ROUNDING else "**stays the same**"
+    above = f"Above the dashed line, this head's attention {effect}."
+    return [
+        _matrix(
+            "Probabilities, as typed",
+            typed,
+            head,
+            first,
+            shared.with_cut_notice(typed, f"At position {first}, {old} becomes **{new}**."),
+        ),
+        _matrix(
+            "After the swap",
+            swapped,
+            head,
+            first,
+            above if typed.tokens.cut else shared.with_cut_notice(swapped, above),
+        ),
+        _movement(swapped, change),
+    ]
+
+
+def _dashed_line(row: int) -> dict[str, Any]:
+    line = {"color": theme.INK, "width": 2, "dash": "dash"}
+    return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": row - 0.5, "y1": row - 0.5, "line": line}
+
+
+def _matrix(title: str, trace: Trace, head: tuple[int, int], first: int | None, caption: str) -> Panel:
+    labels = trace.tokens.labels
+    return Panel(
+        title,
+        figure(
+            probability_matrix(trace.head(*head).probabilities, trace.mask, most_numbers=10),
+            token_axis("Key", labels, 14, chosen=first, tickangle=-60),
+            token_axis("Query", labels, MOST_LABELS, chosen=first, downwards=True),
+            HEIGHT,
+            shapes=[] if first is None else [_dashed_line(first)],
+            margin=MARGIN,
+        ),
+        caption,
+        width=4,
+    )
+
+
+def _movement(swapped: Trace, change: Comparison) -> Panel:
+    sizes, first = np.where(change.moved, change.output_change[-1], 0), change.shared
+    labels, rows = swapped.tokens.labels, np.arange(len(sizes))
+    words = np.where(change.moved, [f"{size:.2g}" for size in sizes], "still")
+    few = len(labels) <= MOST_LABELS
+    traces = [
+        bars(
+            rows[at],
+            sizes[at],
+            colour,
+            across=True,
+            hatch=hatch,
+            text=words[at],
+            texttemplate="%{text}" if few else " ",
+        )
+        for at, colour, hatch in ((slice(first), theme.WRONG, "/"), (slice(first, None), theme.PLAIN, ""))
+    ]
+    if change.earlier_rows_hold_still:
+        caption = "**No earlier token moves,** in this layer or any other."
+    else:
+        caption = f"**The future leaks:** {change.moved[:first].sum()} of {first} earlier tokens move."
+    return Panel(
+        "How far each token's output moves",
+        figure(
+            traces,
+            axis("Largest change, last layer", *span(sizes, 0.25)),
+            token_axis("Token", labels, MOST_LABELS, chosen=first, downwards=True),
+            HEIGHT,
+            shapes=[_dashed_line(first)],
+            barmode="overlay",
+            margin=MARGIN,
+        ),
+        caption,
+        {"token": labels[: len(sizes)], "before the swap": rows < first, "change": change.output_change[-1]},
+        width=4,
+    )
+
+
+def maths(scene: AttentionScene) -> str:
+    rule = (
+        r"Attention is the only step in which tokens meet. With $m_{ij} = -\infty$ for $j > i$, neither a "
+        "later key nor a later value is left in\n\n"
+        r"$$\text{output}_i = \frac{\sum_{j \le i} e^{s_{ij}}\, v_j}{\sum_{j \le i} e^{s_{ij}}}$$"
+        "\n\nWriting 0 instead keeps later values in the top sum. Masking after softmax keeps later scores "
+        "in the bottom one."
+    )
+    if len(scene.results) < 2:
+        return rule
+    change = compared(scene)
+    return (
+        f"{rule} With the chosen mask, over every block's output $z$ before the swap,\n\n"
+        rf"$$\max_{{i < {change.shared}}} \lvert z'_i - z_i \rvert"
+        f" = {change.output_change[:, : change.shared].max():.6f}$$\n\n"
+        f"A change under {ROUNDING:g} counts as rounding."
+    )
+
+
+VIEW = View("swap", "Swap a token", draw, maths, (mask_and_softmax, compare), runs)
