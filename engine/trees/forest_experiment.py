@@ -82,7 +82,7 @@ class ForestSettings(TableSettings):
         table = self.table()
         searched = self.features() + len(table.columns) * _needs_surrogates(self, table)
         levels = min(self.max_depth, log2(len(table)))
-        return 0.05 + self.trees * (4e-3 + 5e-8 * len(table) * levels * searched)
+        return 0.05 + self.trees * (2.5e-3 + 5e-8 * len(table) * levels * searched)
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,12 @@ CENTRE = """(plot, value) => {
 def click(viewer, panel, value):
     """Clicks the middle of the mark that stands for this value."""
     x, y = viewer.tab.locator(".ls-plot").nth(panel).evaluate(CENTRE, value)
+    link = viewer.tab.url
+    viewer.tab.mouse.move(x, y)
+    viewer.settle()  # a hover label is a change of picture too
     with viewer.sees_change():
-        viewer.tab.mouse.move(x, y)
-        viewer.tab.mouse.click(x, y, delay=60)
+        viewer.tab.mouse.click(x, y)
+        viewer.tab.wait_for_function("link => location.href !== link", arg=link)
 
 
 def title(viewer, panel):
