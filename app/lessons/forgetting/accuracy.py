@@ -1,0 +1,102 @@
+"""The main picture: each task's accuracy over time, as curves and as a grid."""
+
+import numpy as np
+
+from app.figures.basics import figure, heatmap, named_axis, share_axis, task_curves
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Step
+from app.lessons.continual import moment_label, task_names
+from app.lessons.forgetting.shared import (
+    NO_CHANGE,
+    ForgettingScene,
+    numbers,
+    points,
+    scored,
+    task_given,
+    time_axis,
+)
+from app.lessons.lesson import View
+from engine.continual import scores
+from engine.continual.loop import train
+
+ROOM_FOR_NAMES = 24  # letters
+FEW_TASKS = 5
+
+
+def draw(scene: ForgettingScene) -> list[Panel]:
+    result, given = scene.result, task_given(scene)
+    curves, grid = result.curves(given), result.grid(given)
+    tasks, times = len(grid), np.array([moment.time for moment in result.moments])
+    few = tasks <= FEW_TASKS
+    legend = [f"{'Task ' * few}{number}" for number in numbers(tasks)]
+    names = task_names(result.task_names)
+    rows = [n if len(n) <= ROOM_FOR_NAMES else n[:ROOM_FOR_NAMES].rpartition(",")[0] + ", …" for n in names]
+
+    lines, cells = [], []
+    for count, (moment, now) in enumerate(zip(result.moments, curves, strict=True), start=1):
+        label, so_far = moment_label(moment), np.vstack([grid[: moment.task], now])
+        traces = task_curves(times[:count], curves[:count], legend)
+        lines.append(Step(label, traces, _curve_caption(now, moment.task, given)))
+        shown = np.vstack([so_far, np.full((tasks - len(so_far), tasks), np.nan)]).T
+        text = [["" if np.isnan(v) else f"{100 * v:.0f}{'%' * few}" for v in row] for row in shown]
+        cells.append(Step(label, [heatmap(shown, 0, 1, text)], _grid_caption(so_far)))
+
+    marked = ", task label given" * given
+    accuracy = share_axis("Test accuracy", range=[-0.04, 1.04])
+    return [
+        Panel(
+            f"Accuracy on each task{marked}",
+            figure([], time_axis(tasks), accuracy, margin={"t": 34 if few else 56}, **top_legend()),
+            table={"tasks learned": times} | dict(zip(names, curves.T, strict=True)),
+            width=7 if few else 6,
+            steps=lines,
+        ),
+        Panel(
+            f"Task by time{', in %' * (not few)}{marked}",
+            figure([], named_axis("After task", numbers(tasks)), named_axis("", rows, downwards=True)),
+            table={"task": names} | {f"after task {i + 1}": row for i, row in enumerate(grid)},
+            width=5 if few else 6,
+            steps=cells,
+        ),
+    ]
+
+
+def _curve_caption(now: np.ndarray, task: int, given: bool) -> str:
+    newest = f"{scored(given)}, task {task + 1} scores **{now[task]:.0%}**"
+    if task == 0:
+        return f"{newest}."
+    earlier = "task 1" if task == 1 else "the earlier tasks average"
+    return (
+        f"{newest} and {earlier} **{now[:task].mean():.0%}**. Overall accuracy is **{np.nanmean(now):.0%}**."
+    )
+
+
+def _grid_caption(so_far: np.ndarray) -> str:
+    if len(so_far) == 1:
+        return "A row follows one task through time. There is nothing to forget yet."
+    lost = scores.forgetting(so_far)
+    if abs(lost) < NO_CHANGE:
+        return "On average, the earlier tasks have **forgotten nothing**."
+    change = "lost" if lost > 0 else "gained"
+    return f"Against their best, the earlier tasks have **{change} {points(lost)}** on average."
+
+
+def maths(scene: ForgettingScene) -> str:
+    given = task_given(scene)
+    grid = scene.result.grid(given)
+    last = len(grid)
+    among = "its own task's classes" if given else "all the classes seen so far"
+    drops = " + ".join(f"({grid[j:-1, j].max():.2f} - {grid[-1, j]:.2f})" for j in range(min(last - 1, 4)))
+    return (
+        "$R_{ij}$ is the test accuracy on task $j$ after learning task $i$. "
+        f"{scored(given)}, each image is classified among {among}.\n\n"
+        rf"$$\text{{accuracy}} = \operatorname{{mean}}_j R_{{{last},j}} = {grid[-1].mean():.3f}$$"
+        "\n\n"
+        rf"$$\text{{forgetting}} = \operatorname{{mean}}_{{j < {last}}}"
+        rf" \Bigl(\max_{{i < {last}}} R_{{ij}} - R_{{{last},j}}\Bigr)$$"
+        "\n\n"
+        rf"$$= \frac{{{drops}{' + …' * (last > 5)}}}{{{last - 1}}} = {scores.forgetting(grid):.3f}$$"
+    )
+
+
+VIEW = View("accuracy", "Accuracy", draw, maths, (scores.accuracy_by_task, scores.forgetting, train))

@@ -1,0 +1,117 @@
+"""What replay keeps, and what that buys."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, axis, bars, figure, named_axis, share_axis
+from app.figures.marks import top_legend, words
+from app.figures.mosaic import mosaic
+from app.figures.panel import Panel, Step
+from app.lessons.forgetting.shared import WAITING, ForgettingScene, numbers, scored
+from app.lessons.lesson import View
+from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
+from engine.continual.forgetting_records import THUMBNAILS, Kept
+from engine.continual.replay import Replay
+
+HEIGHT = 400
+
+
+def runs(settings: ForgettingSettings) -> dict[str, ForgettingSettings]:
+    return {name: settings.but(method=name.lower()) for name in ("Replay", "Naive")}
+
+
+def draw(scene: ForgettingScene) -> list[Panel]:
+    replay = scene.results.get("Replay")
+    title = "The images in the memory"
+    if replay is None:
+        return [Panel(title, figure([], NO_AXIS, NO_AXIS, HEIGHT), WAITING, width=8), _gain(scene)]
+
+    # With a head a task, one class can have several units; it still gets one row.
+    repeated = scene.settings.but(heads="single").shares_units
+    names = list(dict.fromkeys(replay.unit_names) if repeated else replay.unit_names)
+    steps = [_step(task, kept, len(names)) for task, kept in enumerate(replay.kept)]
+    across = axis(
+        "Stored images",
+        -0.5,
+        THUMBNAILS + 1.6,
+        showticklabels=False,
+        showgrid=False,
+        zeroline=False,
+        constrain="domain",
+    )
+    picture = figure([], across, named_axis("", names, downwards=True, constrain="domain"), HEIGHT)
+    table = {"unit": replay.unit_names} | {
+        f"after task {task + 1}": kept.counts for task, kept in enumerate(replay.kept)
+    }
+    return [Panel(title, picture, table=table, width=8, steps=steps), _gain(scene)]
+
+
+def _step(task: int, kept: Kept, classes: int) -> Step:
+    label, counts = f"After task {task + 1}", kept.counts.reshape(-1, classes).sum(axis=0)
+    if not counts.any():
+        return Step(label, [], "The memory is empty, so replay is naive training.")
+    rows = [kept.shown.images[kept.shown.labels % classes == k][:THUMBNAILS] for k in range(classes)]
+    totals = [(THUMBNAILS - 0.3, int(k), f"<b>{counts[k]:,}</b>") for k in np.flatnonzero(counts)]
+    fewest, most = counts[counts > 0].min(), counts.max()
+    each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    caption = f"The memory holds **{counts.sum():,}** images: **{each}** of each of {len(totals)} classes."
+    caption += f" The first {THUMBNAILS} of each are shown." * int(most > THUMBNAILS)
+    return Step(label, [mosaic(rows), words(totals, textposition="middle right")], caption)
+
+
+def _gain(scene: ForgettingScene) -> Panel:
+    given, tasks = scene.settings.needs_label, len(scene.result.task_names)
+    grids = {name: result.grid(given) for name, result in scene.results.items()}
+    looks = {"Replay": (-0.21, theme.CHOSEN, ""), "Naive": (0.21, theme.PLAIN, "/")}
+
+    def step(task: int) -> Step:
+        now = {name: grid[task, : task + 1] for name, grid in grids.items()}
+        traces = [
+            bars(
+                np.arange(task + 1) + shift,
+                now[name],
+                colour,
+                ".0%",
+                across=True,
+                hatch=hatch,
+                name=name,
+                width=0.4,
+            )
+            for name, (shift, colour, hatch) in looks.items()
+            if name in now
+        ]
+        said = " and ".join(f"{name.lower()} scores **{row.mean():.0%}**" for name, row in now.items())
+        return Step(f"After task {task + 1}", traces, f"{scored(given)}, {said}.")
+
+    accuracy = share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False)
+    rows = named_axis("Task", numbers(tasks), downwards=True)
+    return Panel(
+        f"What they buy{', task label given' * given}",
+        figure([], accuracy, rows, HEIGHT, barmode="overlay", margin={"t": 34}, **top_legend()),
+        table={"task": numbers(tasks)} | {name: grid[-1] for name, grid in grids.items()},
+        width=4,
+        steps=[step(task) for task in range(tasks)],
+    )
+
+
+def _classes(result: ForgettingResult) -> tuple[int, int]:
+    return int(np.sum(result.task_of_unit == 0)), len(result.task_of_unit)
+
+
+def maths(scene: ForgettingScene) -> str:
+    memory, (first, last) = scene.settings.memory, _classes(scene.result)
+    use = (
+        "Balanced replay fills half of every batch from the memory, so each stored image is seen many times."
+        if scene.settings.replay == "balanced"
+        else "Appended replay shuffles them in with the new task's images, so each is seen once an epoch."
+    )
+    return (
+        "The memory has a fixed size, and is shared evenly among the output units seen so far. Each gets, "
+        "at most, after the first task and after the last:\n\n"
+        rf"$$\frac{{{memory}}}{{{first}}} = {round(memory / first, 1):g}"
+        rf" \qquad \frac{{{memory}}}{{{last}}} = {round(memory / last, 1):g}$$"
+        f"\n\n{use}"
+    )
+
+
+VIEW = View("memory", "Replay memory", draw, maths, (Replay,), runs, hides=("method",))

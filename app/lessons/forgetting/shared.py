@@ -1,0 +1,40 @@
+"""Controls and words that this page's views share."""
+
+from typing import Any
+
+from app.figures.basics import Axis, axis
+from app.lessons.scene import Scene
+from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
+
+ForgettingScene = Scene[ForgettingSettings, ForgettingResult]
+
+NO_CHANGE = 0.005  # a difference in accuracy that would round to 0 points
+WAITING = "Still training…"
+
+
+def task_given(scene: ForgettingScene) -> bool:
+    """A switch, where there is a choice: a head a task needs the label, and shared units cannot use it."""
+    if scene.settings.needs_label or scene.settings.shares_units:
+        return scene.settings.needs_label
+    return scene.toggle(
+        "task_known",
+        "Task label known",
+        help="The same weights, but each image competes only among the classes of its own task.",
+    )
+
+
+def scored(given: bool) -> str:
+    return "With the task label given" if given else "With no task label"
+
+
+def points(share: float) -> str:
+    count = round(100 * abs(share))
+    return f"{count} point{'s' * (count != 1)}"
+
+
+def numbers(count: int) -> list[str]:
+    return [str(task + 1) for task in range(count)]
+
+
+def time_axis(tasks: int, **more: Any) -> Axis:
+    return axis("Tasks learned", -0.02 * tasks, 1.02 * tasks, **{"dtick": 1, "zeroline": False} | more)

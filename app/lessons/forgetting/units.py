@@ -1,0 +1,223 @@
+"""Old, current and future output units, and which loss reaches which."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, axis, bars, figure, literal, named_axis
+from app.figures.marks import dots, lines, top_legend, words
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.continual import moment_label
+from app.lessons.forgetting.shared import ForgettingScene
+from app.lessons.lesson import View
+from engine.continual import lwf
+from engine.continual.forgetting_records import gradient_by_unit
+from engine.continual.heads import Masked, MaskedClassifier
+
+LOSSES = {  # what it is, on which images, its colour and its dashes
+    "new": ("Cross-entropy", "new images", theme.NEW, "solid"),
+    "stored": ("Cross-entropy", "stored images", theme.OLD, "6px,3px"),
+    "distillation": ("Distillation", "new images", theme.OLD, "6px,3px"),
+}
+ROLES = {  # colour, symbol and hatching
+    "old": (theme.OLD, "circle", ""),
+    "current": (theme.NEW, "diamond", "/"),
+    "future": (theme.PLAIN, "circle-open", "."),
+}
+MASKED: dict[str, dict[str, str]] = {
+    "none": {},
+    "future": {"future": ", masked"},
+    "other-tasks": {"old": ", masked for new labels", "future": ", masked"},
+}
+MOST_NAMED = 17
+THICKEST = 14  # pixels, for a unit that takes all of a loss's gradient
+MARGIN = {"t": 34, "b": 48}  # the same in both panels, so that their rows line up
+
+Roles = dict[str, np.ndarray]
+
+
+def _roles(scene: ForgettingScene, task: int) -> Roles:
+    owner = scene.result.task_of_unit
+    owner = np.full_like(owner, task) if scene.settings.shares_units else owner
+    roles = {"old": owner < task, "current": owner == task, "future": owner > task}
+    return {role: np.flatnonzero(units) for role, units in roles.items() if units.any()}
+
+
+def _opening(scene: ForgettingScene) -> int:
+    """The end of a middle task, which has units of all three kinds."""
+    middle = len(scene.result.task_names) // 2
+    return max(index for index, moment in enumerate(scene.result.moments) if moment.task == middle)
+
+
+def draw(scene: ForgettingScene) -> list[Panel]:
+    result, opening = scene.result, _opening(scene)
+    count = len(result.unit_names)
+    named = count <= MOST_NAMED
+    if named:
+        rows = named_axis("", result.unit_names, downwards=True)
+    else:
+        heads = range(len(result.task_names))
+        centres = [np.flatnonzero(result.task_of_unit == head).mean() for head in heads]
+        rows = named_axis(
+            "",
+            result.unit_names,
+            downwards=True,
+            tickvals=centres,
+            ticktext=[f"Head {head + 1}" for head in heads],
+        )
+
+    wiring, moves = [], []
+    for moment, shares, moved in zip(result.moments, result.gradients, result.bias_moves, strict=True):
+        label, roles = moment_label(moment), _roles(scene, moment.task)
+        traces, boxes = _links(shares, count)
+        wiring.append(
+            Step(
+                label,
+                traces + _units(roles, scene.settings.mask, count),
+                _reach(shares, roles),
+                {"annotations": boxes},
+            )
+        )
+        traces = [
+            bars(
+                units,
+                moved[units],
+                ROLES[role][0],
+                across=True,
+                hatch=ROLES[role][2],
+                width=0.75,
+                text=[f"{move:+.2f}" if move else "0" for move in moved[units]],
+                texttemplate="%{text}",
+                textposition="outside" if named else "none",
+            )
+            for role, units in roles.items()
+        ]
+        moves.append(Step(label, traces, _moved(moved, roles)))
+
+    names = words(
+        [(1.07, at, literal(name)) for at, name in zip(rows["tickvals"], rows["ticktext"], strict=True)],
+        textposition="middle right",
+    )
+    reach = 1.5 * np.abs(result.bias_moves).max() or 1.0
+    first = {"unit": result.unit_names}
+    return [
+        Panel(
+            "Which loss reaches which output unit",
+            figure(
+                [names],
+                NO_AXIS | {"range": [-0.5, 1.36]},
+                rows | NO_AXIS,
+                400,
+                margin=MARGIN,
+                **top_legend(itemsizing="constant"),
+            ),
+            table=first | {f"share of gradient: {loss}": v for loss, v in result.gradients[opening].items()},
+            width=7,
+            steps=wiring,
+            opening=opening,
+        ),
+        Panel(
+            "How each unit's bias has moved",
+            figure(
+                [],
+                axis("Change since this task began", -reach, reach, showgrid=False, nticks=6),
+                rows,
+                400,
+                margin=MARGIN,
+                barmode="overlay",
+            ),
+            table=first | {"change in bias": result.bias_moves[opening]},
+            width=5,
+            steps=moves,
+            opening=opening,
+        ),
+    ]
+
+
+def _links(shares: dict[str, np.ndarray], count: int) -> tuple[list[Trace], list[dict[str, Any]]]:
+    """A box for each loss, and a line to every unit that its gradient reaches."""
+    along = np.linspace(0, 1, 13 if count <= MOST_NAMED else 7)
+    bend = along**2 * (3 - 2 * along)
+    traces, boxes = [], []
+    for (loss, share), height in zip(
+        shares.items(), (0.5,) if len(shares) == 1 else (0.75, 0.25), strict=True
+    ):
+        (name, images, colour, dash), start = LOSSES[loss], height * (count - 1)
+        widths = np.ceil(THICKEST * share)
+        for width in np.unique(widths[widths > 0]):
+            paths = [(along, start + (unit - start) * bend) for unit in np.flatnonzero(widths == width)]
+            trace = lines(paths, colour, width, dash, opacity=0.75)
+            trace["line"]["shape"] = "spline"
+            traces.append(trace)
+        look = {"bordercolor": colour, "borderwidth": 2, "borderpad": 7, "bgcolor": theme.PAPER}
+        boxes.append(
+            {"x": 0, "y": start, "xanchor": "right", "text": f"<b>{name}</b><br>on {images}", **look}
+        )
+    return traces, boxes
+
+
+def _units(roles: Roles, mask: str, count: int) -> list[Trace]:
+    traces = []
+    for role, units in roles.items():
+        colour, symbol, _ = ROLES[role]
+        marker = {"color": colour, "symbol": symbol, "size": min(18, 280 / count), "opacity": 1}
+        name = f"{role.capitalize()} units{MASKED[mask].get(role, '')}"
+        traces.append(
+            dots(np.ones(len(units)), units, marker | {"line": {"width": 2 * (role == "future")}}, name=name)
+        )
+    return traces
+
+
+def _listed(roles: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(roles[:-1]), roles[-1]]))
+
+
+def _reach(shares: dict[str, np.ndarray], roles: Roles) -> str:
+    clauses = []
+    for loss, share in shares.items():
+        name = "distillation" if loss == "distillation" else f"the {LOSSES[loss][1]}' loss"
+        reached = [role for role, units in roles.items() if share[units].any()]
+        clauses.append(
+            f"{name} reaches the **{_listed(reached)}** units"
+            if reached
+            else f"{name} has nothing to correct"
+        )
+    said = "; ".join(clauses)
+    return f"{said[0].upper()}{said[1:]}. A thicker line is a larger share of the gradient."
+
+
+def _moved(moved: np.ndarray, roles: Roles) -> str:
+    if not moved.any():
+        return "No unit has moved yet."
+    if len(roles) == 1:
+        return f"Every task uses the same units. The largest move is **{np.abs(moved).max():.2f}**."
+    changes = [
+        f"{role} **{round(float(moved[units].mean()), 2) + 0:+.2f}**"
+        if moved[units].any()
+        else f"{role} **untouched**"
+        for role, units in roles.items()
+    ]
+    return f"The mean change in bias: {', '.join(changes)}."
+
+
+def maths(scene: ForgettingScene) -> str:
+    result, opening = scene.result, _opening(scene)
+    task = result.moments[opening].task
+    shares = result.gradients[opening]["new"]
+    split = ", ".join(
+        f"{shares[units].sum():.0%} on the {role} units" for role, units in _roles(scene, task).items()
+    )
+    return (
+        "Cross-entropy moves the logit of every unit in its softmax, and of no other:\n\n"
+        r"$$-\frac{\partial L}{\partial z_k} = \begin{cases} y_k - p_k & k \text{ in the softmax} \\"
+        r" 0 & k \text{ masked} \end{cases}$$"
+        "\n\nA unit whose class is absent from the images has $y_k = 0$, so it is only ever pushed down. "
+        f"At the end of task {task + 1}, the new images' gradient on the last layer falls {split}.\n\n"
+        rf"LwF's distillation moves an old unit by $T\,(q^*_k - q_k)$, with $T = {lwf.TEMPERATURE:g}$. These "
+        "sum to zero, so it holds the old units' order but cannot stop them sinking together."
+    )
+
+
+CODE = (MaskedClassifier.competing, Masked.cross_entropy, lwf.distillation, gradient_by_unit)
+VIEW = View("units", "Output units", draw, maths, CODE)
