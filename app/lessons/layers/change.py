@@ -1,0 +1,79 @@
+"""How far each layer's weights move while task 2 is learned."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, span, task_curves
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Step
+from app.lessons.continual import moment_label
+from app.lessons.layers.shared import LayersScene, accuracy_axis, layer_axis, step_axis
+from app.lessons.lesson import View
+from engine.continual.layers import DEPTH, LAYERS, weight_change
+
+HEIGHT = 400
+
+
+def draw(scene: LayersScene) -> list[Panel]:
+    result = scene.result
+    changes, accuracy = np.array([look.weight_change for look in result.looks]), result.accuracy[0]
+    steps = np.array([moment.step for moment in result.moments])
+    moved, learned = [], []
+    for count, (moment, look) in enumerate(zip(result.moments, result.looks, strict=True), start=1):
+        label, (first, second) = moment_label(moment), accuracy[count - 1]
+        trace = bars(np.arange(DEPTH), look.weight_change, theme.PLAIN, ".1%", width=0.7)
+        moved.append(Step(label, [trace], _caption(look.weight_change, look.cka)))
+        traces = task_curves(steps[:count], accuracy[:count], ("Task 1", "Task 2"))
+        learned.append(Step(label, traces, f"Task 1 scores **{first:.0%}** and task 2 **{second:.0%}**."))
+
+    sized = [f"{name}<br>{count:,}" for name, count in zip(LAYERS, result.weights, strict=True)]
+    layers = layer_axis() | {"ticktext": sized, "title": {"text": "Layer, and its number of weights"}}
+    distance = axis("Distance moved, as a share of length", *span(changes), tickformat=".1~%", showgrid=False)
+    return [
+        Panel(
+            "Weight change since task 1",
+            figure([], layers, distance, HEIGHT),
+            table={"layer": LAYERS, "weights": result.weights, "change": changes[-1]},
+            width=7,
+            steps=moved,
+        ),
+        Panel(
+            "Accuracy, task label given",
+            figure(
+                [],
+                step_axis(result),
+                accuracy_axis("Test accuracy", accuracy),
+                HEIGHT,
+                margin={"t": 34},
+                **top_legend(),
+            ),
+            table={"step": steps, "task 1": accuracy[:, 0], "task 2": accuracy[:, 1]},
+            width=5,
+            steps=learned,
+        ),
+    ]
+
+
+def _caption(change: np.ndarray, alike: np.ndarray) -> str:
+    if not change.any():
+        return "No weight has moved yet."
+    furthest, least_alike = change.argmax(), alike.argmin()
+    said = f"The weights of {LAYERS[furthest]} have moved furthest, by **{change[furthest]:.1%}**."
+    if least_alike > furthest:
+        return f"{said} Yet {LAYERS[least_alike]} has the lowest CKA: it inherits the changes below it."
+    return f"{said} {'It also' if least_alike == furthest else LAYERS[least_alike]} has the lowest CKA."
+
+
+def maths(scene: LayersScene) -> str:
+    change = scene.result.looks[-1].weight_change
+    return (
+        "A layer's change is the distance between its weights after each task, over their length after the "
+        f"first. Biases are left out. For {LAYERS[change.argmax()]},\n\n"
+        r"$$\frac{\lVert W^{(2)} - W^{(1)}\rVert_F}{\lVert W^{(1)}\rVert_F}"
+        f" = {change.max():.3f}$$\n\n"
+        "Adam takes steps of much the same size in every weight, so under it a layer whose weights are "
+        "small changes by a larger share."
+    )
+
+
+VIEW = View("change", "Weight change", draw, maths, (weight_change,))

@@ -1,0 +1,52 @@
+"""The first layer's filters, before and after task 2."""
+
+import numpy as np
+
+from app.figures.basics import colour_bar, figure, named_axis
+from app.figures.mosaic import heat_mosaic
+from app.figures.panel import Panel
+from app.lessons.layers.shared import STAGES, LayersScene
+from app.lessons.lesson import View
+from engine.continual.layers import SmallCnn, weight_change
+
+COLOURS = ("red", "green", "blue")
+SLIGHT = 0.2  # a change that is hard to see
+
+
+def draw(scene: LayersScene) -> list[Panel]:
+    result = scene.result
+    count, colours = result.before.filters.shape[:2]
+    colour = (
+        COLOURS.index(scene.choice("colour", "Input colour", {c: c.title() for c in COLOURS}))
+        if colours > 1
+        else 0
+    )
+    before, after = result.before.filters[:, colour], result.after.filters[:, colour]
+    limit = float(np.abs([before, after]).max())
+    trace = heat_mosaic([before, after, after - before], -limit, limit, colorbar=colour_bar("Weight"))
+    numbers = [str(k + 1) for k in range(count)]
+    change = result.looks[-1].weight_change[0]
+    verdict = "much the same filters serve both tasks" if change < SLIGHT else "task 2 has reshaped them"
+    rows = named_axis("", [*STAGES, "Difference"], downwards=True, scaleanchor="x", constrain="domain")
+    return [
+        Panel(
+            "The filters of Conv 1",
+            figure([trace], named_axis("Filter", numbers, constrain="domain"), rows, 390),
+            f"Each filter is a 5×5 pattern that is slid over the image. Together they have moved by "
+            f"**{change:.0%}** of their length, so {verdict}.",
+            {"filter": numbers, "largest change in a weight": np.abs(after - before).max(axis=(1, 2))},
+        )
+    ]
+
+
+def maths(scene: LayersScene) -> str:
+    return (
+        "Filter $c$ is laid over every second pixel's neighbourhood, and answers most where the image "
+        "matches its pattern:\n\n"
+        r"$$a_c(i, j) = \max\Bigl(0,\ b_c + \sum_{u,v=-2}^{2} w_c(u, v)\; x(2i + u,\ 2j + v)\Bigr)$$"
+        "\n\nAfter a short training, filters keep much of their random start, and so look noisy. "
+        f"Over task 2, this layer's output keeps a CKA of {scene.result.looks[-1].cka[0]:.3f}."
+    )
+
+
+VIEW = View("filters", "Filters", draw, maths, (SmallCnn, weight_change))

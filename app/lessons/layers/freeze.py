@@ -1,0 +1,111 @@
+"""Freeze the lowest layers while task 2 is learned."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, task_curves
+from app.figures.marks import top_legend
+from app.figures.panel import Panel
+from app.lessons.layers.shared import (
+    NO_CHANGE,
+    LayersScene,
+    accuracy_axis,
+    chosen_band,
+    counted,
+    labelled,
+    points,
+    stack,
+    step_axis,
+)
+from app.lessons.lesson import View
+from engine.continual.layers import DEPTH, Freezing
+
+TASKS = ("Task 1", "Task 2")
+HEIGHT = 360
+
+
+def _frozen(scene: LayersScene) -> int:
+    return scene.slider("frozen", "Lowest layers frozen", range(DEPTH + 1), 2)
+
+
+def _against(change: float) -> str:
+    return (
+        "no change" if abs(change) < NO_CHANGE else f"{points(change)} {'better' if change > 0 else 'worse'}"
+    )
+
+
+def draw(scene: LayersScene) -> list[Panel]:
+    result, frozen = scene.result, _frozen(scene)
+    counts, final = np.arange(DEPTH + 1), result.accuracy[:, -1]
+    ends = [
+        labelled(trace, final[:, 1 - task]) for task, trace in enumerate(task_curves(counts, final, TASKS))
+    ]
+    first, second = final[frozen] - final[0]
+    effect = (
+        f"Against freezing nothing: **{_against(first)}** on task 1, and **{_against(second)}** on task 2."
+        if frozen
+        else f"With nothing frozen, task 1 ends at **{final[0, 0]:.0%}** and task 2 at **{final[0, 1]:.0%}**."
+    )
+
+    steps = np.array([moment.step for moment in result.moments])
+    unfrozen = [
+        trace
+        | {"mode": "lines", "showlegend": False, "line": {"color": theme.task_colour(task), "dash": "dot"}}
+        for task, trace in enumerate(task_curves(steps, result.accuracy[0], TASKS))
+    ]
+    share = sum(result.weights[:frozen]) / sum(result.weights)
+    course = result.accuracy[frozen]
+    layout = top_legend() | {"margin": {"t": 34}}
+    return [
+        stack(
+            "During task 2",
+            {"": range(frozen)},
+            ("frozen", theme.MUTED),
+            f"That freezes **{share:.0%}** of the shared weights.",
+            HEIGHT,
+        ),
+        Panel(
+            "Final accuracy, task label given",
+            figure(
+                ends,
+                axis("Lowest layers frozen", -0.5, DEPTH + 0.5, dtick=1, showgrid=False, zeroline=False),
+                accuracy_axis("Test accuracy", result.accuracy) | {"showgrid": False},
+                HEIGHT,
+                shapes=[chosen_band(frozen)],
+                **layout,
+            ),
+            effect,
+            {"layers frozen": counts} | dict(zip(TASKS, final.T, strict=True)),
+            width=5,
+            click="frozen",
+        ),
+        Panel(
+            "On the way there",
+            figure(
+                [*unfrozen, *task_curves(steps, course, TASKS)],
+                step_axis(result),
+                accuracy_axis("Test accuracy", result.accuracy),
+                HEIGHT,
+                **layout,
+            ),
+            f"Task 1 goes from **{course[0, 0]:.0%}** to **{course[-1, 0]:.0%}**."
+            + " The dotted lines have nothing frozen." * (frozen > 0),
+            {"step": steps} | dict(zip(TASKS, course.T, strict=True)),
+            width=4,
+        ),
+    ]
+
+
+def maths(scene: LayersScene) -> str:
+    frozen, result = _frozen(scene), scene.result
+    before, after = result.accuracy[frozen, [0, -1], 0]
+    return (
+        f"Task 2 is learned {DEPTH + 1} times over, from the same weights and on the same batches, with the "
+        "lowest $N$ layers left out of the optimiser. Its own head always trains, and task 1's head never "
+        f"does. With {counted(frozen, 'lowest')} frozen,\n\n"
+        rf"$$\text{{forgetting}} = {before:.3f} - {after:.3f} = {before - after:.3f}$$"
+        f"\n\nWith all {DEPTH} frozen, nothing that task 1 uses can change."
+    )
+
+
+VIEW = View("freeze", "Freeze", draw, maths, (Freezing,))

@@ -1,0 +1,73 @@
+"""Guided experiments."""
+
+from app.lessons.layers.shared import LayersScene
+from app.lessons.lesson import Guide, Outcome
+
+
+def _where(scene: LayersScene) -> Outcome:
+    lowest, *_, highest = scene.result.metrics["cka"]
+    return Outcome(
+        lowest > highest + 0.03, f"CKA is {lowest:.2f} in the lowest layer and {highest:.2f} in the highest."
+    )
+
+
+def _which_end(scene: LayersScene) -> Outcome:
+    top, bottom = scene.result.reset_top, scene.result.reset_bottom
+    return Outcome(
+        top[2] > bottom[2] + 0.03,
+        f"From {top[0]:.0%}, task 1 goes to {top[2]:.0%} with the top two reset, and to {bottom[2]:.0%} "
+        "with the bottom two.",
+    )
+
+
+def _freeze_low(scene: LayersScene) -> Outcome:
+    before, after = scene.result.accuracy[2, [0, -1], 0]
+    return Outcome(after < before - 0.1, f"Task 1 goes from {before:.0%} to {after:.0%}.")
+
+
+def _freeze_all(scene: LayersScene) -> Outcome:
+    free, frozen = scene.result.accuracy[[0, -1], -1, 1]
+    return Outcome(
+        frozen < free - 0.1, f"Task 2 scores {frozen:.0%}, against {free:.0%} with nothing frozen."
+    )
+
+
+GUIDES = (
+    Guide(
+        "where",
+        "Every layer trains on task 2. Whose view of task 1's images changes more?",
+        ("The lowest layer's", "The highest layer's"),
+        expected=1,
+        link={"step": 6},
+        outcome=_where,
+        why="Simple local patterns serve both tasks, and each layer adds its own change to those below it.",
+    ),
+    Guide(
+        "which-end",
+        "You may put two layers back as they were after task 1. Which two restore more of it?",
+        ("The bottom two", "The top two"),
+        expected=1,
+        link={"view": "reset"},
+        outcome=_which_end,
+        why="The bottom two still give nearly the same features, so there is little to undo.",
+    ),
+    Guide(
+        "freeze-low",
+        "Freeze the lowest two layers during task 2. Does that protect task 1?",
+        ("Task 1 keeps its accuracy", "Task 1 still loses over 10 points"),
+        expected=1,
+        link={"view": "freeze"},
+        outcome=_freeze_low,
+        why="Those layers hardly change anyway. The forgetting happens above them.",
+        shows_failure=True,
+    ),
+    Guide(
+        "freeze-all",
+        "Freeze all five layers, so that task 1 cannot be forgotten. What does task 2 pay?",
+        ("Next to nothing", "More than 10 points"),
+        expected=1,
+        link={"view": "freeze", "frozen": 5},
+        outcome=_freeze_all,
+        why="Only its head can learn, in the same few steps, from features shaped for other classes.",
+    ),
+)

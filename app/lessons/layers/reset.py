@@ -1,0 +1,98 @@
+"""Put the top layers back as they were after task 1, or the bottom ones."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure
+from app.figures.marks import curve, top_legend
+from app.figures.panel import Panel
+from app.lessons.layers.shared import (
+    NO_CHANGE,
+    LayersScene,
+    accuracy_axis,
+    chosen_band,
+    counted,
+    labelled,
+    points,
+    stack,
+)
+from app.lessons.lesson import View
+from engine.continual.layers import DEPTH, reset
+
+HEIGHT = 360
+
+
+def _count(scene: LayersScene) -> int:
+    return scene.slider("reset", "Layers reset", range(DEPTH + 1), 2)
+
+
+def draw(scene: LayersScene) -> list[Panel]:
+    result, count = scene.result, _count(scene)
+    counts, top, bottom = np.arange(DEPTH + 1), result.reset_top, result.reset_bottom
+    traces = [
+        labelled(curve(counts, top, "Reset from the top", theme.CHOSEN, symbol=theme.symbol(0)), bottom),
+        labelled(curve(counts, bottom, "Reset from the bottom", theme.PLAIN, "dash", theme.symbol(1)), top),
+    ]
+    ends = {"From the top": range(DEPTH - count, DEPTH), "From the bottom": range(count)}
+    upper, lower = (sum(result.weights[k] for k in layers) / sum(result.weights) for layers in ends.values())
+    return [
+        stack(
+            "After task 2",
+            dict(ends),
+            ("reset", theme.OLD),
+            f"Put back as task 1 left them: **{upper:.0%}** of the shared weights from the top, "
+            f"**{lower:.0%}** from the bottom.",
+            HEIGHT,
+        ),
+        Panel(
+            "Accuracy on task 1, task label given",
+            figure(
+                traces,
+                axis("Layers reset", -0.5, DEPTH + 0.5, dtick=1, showgrid=False, zeroline=False),
+                accuracy_axis("Test accuracy", [top, bottom]) | {"showgrid": False},
+                HEIGHT,
+                shapes=[chosen_band(count)],
+                margin={"t": 34},
+                **top_legend(),
+            ),
+            _caption(top, bottom, count),
+            {"layers reset": counts, "from the top": top, "from the bottom": bottom},
+            width=8,
+            click="reset",
+        ),
+    ]
+
+
+def _caption(top: np.ndarray, bottom: np.ndarray, count: int) -> str:
+    if count == 0:
+        return f"With nothing reset, task 1 scores **{top[0]:.0%}**, against {top[-1]:.0%} before task 2."
+    if count == DEPTH:
+        return f"With every layer reset, this is task 1's own network again, at **{top[-1]:.0%}**."
+    lead = top[count] - bottom[count]
+    verdict = (
+        "Neither end does better."
+        if abs(lead) < NO_CHANGE
+        else f"The **{'top' if lead > 0 else 'bottom'}** does better, by {points(lead)}."
+    )
+    return (
+        f"Resetting {counted(count, 'top')} takes task 1 from {top[0]:.0%} to **{top[count]:.0%}**, and "
+        f"{counted(count, 'bottom')} to **{bottom[count]:.0%}**. {verdict}"
+    )
+
+
+def maths(scene: LayersScene) -> str:
+    result, count = scene.result, _count(scene)
+    top, bottom = result.reset_top, result.reset_bottom
+    return (
+        r"Let $\theta^{(1)}_l$ and $\theta^{(2)}_l$ be layer $l$'s weights after each task. Resetting the "
+        r"top $N$ layers tests this mixture on task 1, with no further training:"
+        "\n\n"
+        rf"$$\theta_l = \begin{{cases}} \theta^{{(1)}}_l & l > {DEPTH} - N \\"
+        r" \theta^{(2)}_l & \text{otherwise} \end{cases}$$"
+        f"\n\nWith $N = {count}$, the gain in accuracy is ${top[count]:.3f} - {top[0]:.3f} = "
+        f"{top[count] - top[0]:.3f}$ from the top, and ${bottom[count]:.3f} - {bottom[0]:.3f} = "
+        f"{bottom[count] - bottom[0]:.3f}$ from the bottom."
+    )
+
+
+VIEW = View("reset", "Reset", draw, maths, (reset,))

@@ -1,0 +1,96 @@
+"""Words and pictures that this page's views share."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, Axis, axis, figure, named_axis
+from app.figures.marks import Rectangle, around, lines, tiles, words
+from app.figures.panel import Panel
+from app.lessons.scene import Scene
+from engine.continual.layers import DEPTH, LAYERS
+from engine.continual.layers_experiment import LayersResult, LayersSettings
+
+LayersScene = Scene[LayersSettings, LayersResult]
+
+NO_CHANGE = 0.005  # a difference in accuracy that would round to 0 points
+STAGES = ("After task 1", "After task 2")
+
+
+def points(share: float) -> str:
+    count = round(100 * abs(share))
+    return f"{count} point{'s' * (count != 1)}"
+
+
+def counted(layers: int, end: str) -> str:
+    """Such as "the top 2 layers"."""
+    return {0: "no layers", 1: f"the {end} layer", DEPTH: "all the layers"}.get(
+        layers, f"the {end} {layers} layers"
+    )
+
+
+def layer_axis() -> Axis:
+    return named_axis("Layer, from the input up", LAYERS)
+
+
+def step_axis(result: LayersResult) -> Axis:
+    last = result.moments[-1].step
+    return axis("Steps on task 2", -0.03 * last, 1.03 * last, zeroline=False)
+
+
+def accuracy_axis(title: str, values: Any) -> Axis:
+    """From chance or below, so that a small difference does not look large."""
+    return axis(title, min(0.2, float(np.min(values)) - 0.1), 1.05, tickformat=".0%", zeroline=False)
+
+
+def labelled(trace: dict[str, Any], other: np.ndarray) -> dict[str, Any]:
+    """A curve with its values written on the side away from the `other` curve."""
+    higher = trace["y"] >= other if trace["marker"]["symbol"] == theme.symbol(0) else trace["y"] > other
+    sides = ["top center" if above else "bottom center" for above in higher]
+    written = {"mode": "lines+markers+text", "texttemplate": "%{y:.0%}", "textposition": sides}
+    return trace | written | {"customdata": list(range(len(other))), "hoverinfo": "none", "hovertemplate": ""}
+
+
+def chosen_band(at: int) -> dict[str, Any]:
+    band = {
+        "type": "rect",
+        "x0": at - 0.4,
+        "x1": at + 0.4,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "layer": "below",
+    }
+    return band | {"fillcolor": theme.CHOSEN, "opacity": 0.12, "line": {"width": 0}}
+
+
+def stack(
+    title: str, columns: dict[str, Collection[int]], marked: tuple[str, str], caption: str, height: int
+) -> Panel:
+    """The network drawn once a column, with some layers picked out. `marked` is their word and colour."""
+    word, colour = marked
+    boxes: list[Rectangle] = []
+    picked: list[Rectangle] = []
+    labels = []
+    for x, layers in enumerate(columns.values()):
+        for layer in range(DEPTH):
+            box = (x - 0.44, x + 0.44, layer - 0.36, layer + 0.36)
+            (picked if layer in layers else boxes).append(box)
+            labels.append((x, layer, f"<b>{word}</b>" if layer in layers else "trained"))
+    spine = [((x, x), (0, DEPTH - 1)) for x in range(len(columns))]
+    traces = [
+        lines(spine, theme.PLAIN, 2, zorder=-1),
+        tiles(boxes, {"color": theme.WASH}),
+        tiles(picked, {"color": theme.MASKED}),
+        lines([around(box) for box in picked], colour, 2.5),
+        words(labels),
+    ]
+    across = named_axis("", list(columns)) if len(columns) > 1 else NO_AXIS | {"range": [-0.5, 0.5]}
+    return Panel(
+        title,
+        figure(traces, across, named_axis("", LAYERS), height, barmode="overlay"),
+        caption,
+        width=2 + len(columns),
+    )

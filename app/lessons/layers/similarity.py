@@ -1,0 +1,114 @@
+"""The main picture: how like its earlier self each layer stays while task 2 is learned."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, colour_bar, figure, heatmap, named_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.continual import moment_label
+from app.lessons.layers.shared import NO_CHANGE, LayersScene, layer_axis
+from app.lessons.lesson import View
+from engine.continual import cka
+from engine.continual.layers import DEPTH, LAYERS, SmallCnn
+from engine.continual.layers_experiment import COMPARED, PAIRED
+
+LEVELS = 100  # a Gram matrix travels as whole numbers up to this size
+
+
+def _layer(scene: LayersScene) -> int:
+    return scene.choice("layer", "Layer", dict(enumerate(LAYERS, start=1)), DEPTH) - 1
+
+
+def draw(scene: LayersScene) -> list[Panel]:
+    result, layer = scene.result, _layer(scene)
+    colours = [theme.CHOSEN if k == layer else theme.PLAIN for k in range(DEPTH)]
+    hatch = ["/" if k == layer else "" for k in range(DEPTH)]
+    start = result.accuracy[0, 0, 0]
+    alike, pairs = [], []
+    for moment, look, (first, _) in zip(result.moments, result.looks, result.accuracy[0], strict=True):
+        label = moment_label(moment)
+        trace = bars(
+            np.arange(DEPTH), look.cka, colours, width=0.7, hatch=hatch, customdata=list(range(1, DEPTH + 1))
+        )
+        fate = f"With the task label given, task 1 has gone from {start:.0%} to **{first:.0%}**."
+        alike.append(Step(label, [trace], f"{_trend(look.cka)} {fate if moment.step else ''}".strip()))
+        said = (
+            "Each cell compares two of task 1's test images; green is alike. CKA asks how well the two "
+            f"patterns match: **{look.cka[layer]:.2f}**."
+        )
+        pairs.append(Step(label, [_gram(look.pairs[layer], xaxis="x2")], said))
+
+    size = len(result.looks[0].pairs[layer])
+    names = result.class_names[: size // PAIRED]
+    ticks = {"tickvals": PAIRED * np.arange(len(names)) + (PAIRED - 1) / 2, "range": [size - 0.5, -0.5]}
+    images = named_axis("", names, constrain="domain") | ticks
+    across = {
+        "range": [-0.5, size - 0.5],
+        "showticklabels": False,
+        "showgrid": False,
+        "zeroline": False,
+        "constrain": "domain",
+    }
+    scale = colour_bar(
+        "",
+        tickvals=[-LEVELS, 0, LEVELS],
+        ticktext=["unlike", "0", "alike"],
+        orientation="h",
+        y=0,
+        yanchor="bottom",
+        yref="container",
+        len=0.6,
+    )
+    grams = figure(
+        [_gram(result.looks[0].pairs[layer], colorbar=scale)],
+        axis("Before task 2", domain=[0, 0.49], side="top", **across),
+        images | {"scaleanchor": "x"},
+        xaxis2=axis("At this step", domain=[0.51, 1], side="top", **across),
+    )
+    return [
+        Panel(
+            "Each layer against itself before task 2",
+            figure(
+                [],
+                layer_axis(),
+                axis("CKA similarity", 0, 1.1, tickvals=[0, 0.25, 0.5, 0.75, 1], showgrid=False),
+            ),
+            table={"layer": LAYERS, "CKA": result.looks[-1].cka},
+            width=5,
+            steps=alike,
+            click="layer",
+        ),
+        Panel(f"Which images {LAYERS[layer]} finds alike", grams, width=7, steps=pairs),
+    ]
+
+
+def _gram(pairs: np.ndarray, **more: object) -> Trace:
+    levels = (LEVELS * pairs.clip(-1, 1)).round().astype(np.int8)
+    return heatmap(levels, -LEVELS, LEVELS, hoverinfo="skip", hovertemplate="", **more)
+
+
+def _trend(alike: np.ndarray) -> str:
+    if alike.min() > 1 - NO_CHANGE:
+        return "Every layer is still as task 1 left it, with a CKA of **1.00**."
+    least, most = alike.argmin(), alike.argmax()
+    return (
+        f"{LAYERS[least]} has changed most (**{alike[least]:.2f}**), "
+        f"{LAYERS[most]} least (**{alike[most]:.2f}**)."
+    )
+
+
+def maths(scene: LayersScene) -> str:
+    layer = _layer(scene)
+    return (
+        f"Pass up to {COMPARED} test images of each of task 1's classes through a layer, and subtract each "
+        "unit's mean. With one row an image, that gives $X$ before task 2 and $Y$ after it. The Gram "
+        r"matrices $K = XX^\top$ and $L = YY^\top$ say how alike each pair of images is; the picture shows "
+        f"them for {PAIRED} images a class. For {LAYERS[layer]},\n\n"
+        r"$$\operatorname{CKA} = \frac{\sum_{ij} K_{ij} L_{ij}}{\lVert K\rVert_F\,\lVert L\rVert_F}"
+        f" = {scene.result.looks[-1].cka[layer]:.3f}$$\n\n"
+        "Rotating or rescaling the activations leaves CKA at 1. A head would still be upset by a rotation, "
+        "so a high CKA does not promise that accuracy is kept."
+    )
+
+
+VIEW = View("similarity", "Similarity", draw, maths, (cka.gram, cka.alignment, SmallCnn))
