@@ -24,7 +24,7 @@ from engine.continual.supsup_inference import EPSILON, WAYS, Superposition
 from engine.continual.supsup_no_boundaries import MaskChooser, Timeline, train_without_boundaries
 from engine.continual.supsup_stored import StoredModel
 from engine.continual.tasks import TaskData, on_device, only
-from engine.data.images import Examples
+from engine.data.images import DATASETS, Examples
 from engine.data.streams import MIXED_TASKS, Stream
 from engine.devices import to_numpy, to_tensor
 from engine.errors import BadSetting
@@ -89,7 +89,7 @@ class SupSupSettings(StreamSettings):
         return super().unused() | {name for name, is_idle in idle.items() if is_idle}
 
     def cost(self) -> float:
-        weights = self.hidden * (784 + self.hidden + self.outputs)
+        weights = self.hidden * (DATASETS[self.dataset].pixels + self.hidden + self.outputs)
         tasks = len(MIXED_TASKS) if self.stream == "mixed" else self.tasks
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         step = 4e-4 + weights * (7e-9 + 6e-11 * self.batch_size + 2e-8 * (self.mask_rule == "top-share"))
@@ -211,7 +211,8 @@ def _in_turn(test: Examples, count: int) -> np.ndarray:
 
 
 def _shuffled(examples: Examples, seed: int) -> Examples:
-    pixels = examples.images.reshape(len(examples), -1)
+    count, height, width = examples.images.shape[:3]
+    pixels = examples.images.reshape(count, height * width, -1)
     order = np.random.default_rng([seed, *b"unseen"]).permutation(pixels.shape[1])
     return Examples(pixels[:, order].reshape(examples.images.shape), examples.labels)
 

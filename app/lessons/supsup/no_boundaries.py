@@ -45,14 +45,13 @@ def draw(scene: TimelineScene) -> list[Panel]:
         "name": f"Below {threshold:g}, the batch looks new",
         "hoverinfo": "skip",
     }
+    numbers = [str(mask + 1) if masks <= 8 or mask % 2 == 0 else "" for mask in range(masks)]
     chart = figure(
         [limit],
         axis("Batch", -0.015 * total, 1.01 * total + 1, showgrid=False, zeroline=False, anchor="y2"),
         axis("Largest vote × k", bottom, top, domain=[0.46 if masks > 5 else 0.36, 1], showgrid=False),
         400,
-        yaxis2=named_axis("Mask trained", [str(mask + 1) for mask in range(masks)], downwards=True)
-        | {"domain": [0, 0.42 if masks > 5 else 0.3]}
-        | ({"tickvals": None, "ticktext": None} if masks > 8 else {}),
+        yaxis2=named_axis("Mask trained", numbers, downwards=True, domain=[0, 0.42 if masks > 5 else 0.3]),
         annotations=names,
         legend={"yref": "container", "y": 1, "yanchor": "top"},
         showlegend=True,

@@ -100,9 +100,9 @@ def output_names(scene: SupSupScene) -> list[str]:
     return [*names, f"{spare} spare"] if spare else list(names)
 
 
-def output_axis(scene: SupSupScene, chosen: Chosen, **more: Any) -> Axis:
+def output_axis(scene: SupSupScene, chosen: Chosen) -> Axis:
     names = [f"{name} (true)" if k == chosen.label else name for k, name in enumerate(output_names(scene))]
-    return named_axis("Output unit", names, **more)
+    return named_axis("Output unit", names, tickangle=-90 if len(names) > 12 else None)
 
 
 def output_shares(scene: SupSupScene, probabilities: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ def draw(scene: SupSupScene) -> list[Panel]:
                 margin={"t": 30},
             ),
             f"**{own} of {count}** learned tasks vote most for their own mask. The unseen task's votes lie "
-            f"between **{votes[-1].min():.0%}** and **{votes[-1].max():.0%}**.",
+            f"between **{votes[-1].min():.1%}** and **{votes[-1].max():.1%}**.",
             {"images from": names, **dict(zip(shared.mask_names(count), votes.T, strict=True))},
             width=6,
         ),
