@@ -114,7 +114,7 @@ def _joined(boxes: Sequence[Box]) -> list[Rectangle]:
 
 
 def vote_map(shares: np.ndarray, table: Table, over: Rectangle, opacity: float) -> list[Trace]:
-    """Shares (up, across, classes) as the leading class's colour, which pales as its lead shrinks."""
+    """Shares (up, across, classes) as the leading class's colour, which fades as its lead shrinks."""
     if table.regression:
         scale = theme.AMOUNT
         z = 255 * (shares[..., 0] - table.y.min()) / (np.ptp(table.y) or 1)

@@ -87,7 +87,7 @@ def _vote(scene: ForestScene, counts: list[int]) -> Panel:
             caption = (
                 f"Held-out {score_name(train)} **{score_text(error, train)}**, {against(error, mean)} "
                 f"the mean tree's **{score_text(mean, train)}**."
-                + " Pale means a close vote."
+                + " Faint means a close vote."
                 * (not train.regression)
             )
             steps.append(Step("", vote_map(shares, train, (*plane.spans[0], *plane.spans[1]), 0.5), caption))
