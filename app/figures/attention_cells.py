@@ -63,7 +63,7 @@ def future(
     steps = np.repeat(np.arange(size), 2)[:-1]
     x, y = np.array([*(steps + 1), size, 1, np.nan]), np.array([*steps[1:], size - 1, 0, 0, np.nan])
     if leaking:
-        look = {"line": {"color": theme.WRONG, "width": line}}
+        look: dict[str, Any] = {"line": {"color": theme.WRONG, "width": line}}
     else:
         stripes = {"shape": "/", "size": 7, "bgcolor": theme.MASKED, "fgcolor": theme.WASH, "solidity": 0.3}
         look = {"line": {"width": 0}, "fill": "toself", "fillpattern": stripes}
@@ -116,7 +116,7 @@ def heading(x: float, text: str, colour: str = theme.INK, **more: Any) -> dict[s
     return {"text": text, "font": {"color": colour, "size": 15}, **place, **more}
 
 
-def shade_key(right: float, ends: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
+def shade_key(right: float, ends: Sequence[tuple[str, Any]]) -> list[dict[str, Any]]:
     """What the strongest colours stand for, as (text, colour) chips above a matrix that has no numbers."""
     return [
         heading(

@@ -68,13 +68,19 @@ def matrices_in_a_row(
         notes += part.shade_key(right, [("1", theme.AMOUNT[2][1])])
     room = height - TOP - 2
     floor = ((TICKS if size > 4 or with_output else 30) + STRIP * with_output) / room
-    corner = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -22, "yanchor": "top", "y": floor}
+    corner: dict[str, Any] = {
+        "xref": "paper",
+        "x": 0,
+        "xanchor": "right",
+        "xshift": -22,
+        "yanchor": "top",
+        "y": floor,
+    }
     notes.append(part.heading(text="Key", colour=theme.MUTED, **corner, yshift=-5))
     layout: dict[str, Any] = {}
     if with_output:
         traces += _output_strip(stages.output[query], float(np.abs(stages.output).max()))
-        above = {"xref": "paper", "y": 30 / room}
-        notes.append(part.heading(0, _output_sum(stages, labels, query), **above))
+        notes.append(part.heading(0, _output_sum(stages, labels, query), xref="paper", y=30 / room))
         layout["xaxis2"] = NO_AXIS | {"anchor": "y2", "range": [-0.5, stages.output.shape[1] - 0.5]}
         layout["yaxis2"] = token_axis("", ["Output"], 1, chosen=0, anchor="x2", domain=[0, 30 / room])
     angle = 0 if size <= 4 and not with_output else -40 if size <= MOST_WITH_DECIMALS else -60

@@ -67,7 +67,7 @@ def _output(stages: Stages, words: tuple[str, ...], query: int) -> Panel:
         }
         for key in np.flatnonzero(weights)
     ]
-    states = np.where(later & (weights == 0), "masked", [f"× {weight:.2f}" for weight in weights])
+    states = np.where(later & (weights == 0), "(masked)", [f"× {weight:.2f}" for weight in weights])
     points = part.writing(
         values[:, 0],
         values[:, 1],
