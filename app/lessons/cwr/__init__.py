@@ -1,0 +1,25 @@
+"""Can a fast and a slow copy of the head remove the bias?"""
+
+from app.lessons.cwr import backbones, counts, rival, streams, weights
+from app.lessons.cwr.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.continual.cwr_experiment import CwrSettings
+
+LESSON = Lesson(
+    CwrSettings,
+    main_settings=("stream", "tasks", "backbone", "features", "dataset"),
+    views=(weights.VIEW, counts.VIEW, rival.VIEW, streams.VIEW, backbones.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Lomonaco, Maltoni and Pellegrini, *Rehearsal-Free Continual Learning over Small Non-I.I.D. "
+        "Batches*, CVPR Workshops 2020: CWR\\*.",
+        "Lomonaco and Maltoni, *CORe50: a New Dataset and Benchmark for Continuous Object Recognition*, "
+        "CoRL 2017: the first CWR, and the three kinds of stream.",
+    ),
+    simplified=(
+        "The paper uses a MobileNet on up to 391 batches of CORe50 video. Here the backbone has three "
+        "convolutions and was pretrained on other data (digits for clothes, clothes for the rest), and there "
+        "are at most ten batches. The paper always trains the backbone on the first batch; here that is a "
+        "choice. The head has a row for every class from the start, in place of growing one as each arrives."
+    ),
+)

@@ -1,0 +1,76 @@
+"""What the two heads stand on: a fixed backbone, one that learns from the first batch, or nothing."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, named_axis
+from app.figures.panel import Panel, Table
+from app.figures.rivals import accuracy_figure, lead, paired_bars
+from app.lessons.cwr.shared import NAMES, CwrScene
+from app.lessons.lesson import View
+from engine.continual.cwr import Cwr
+from engine.continual.cwr_backbone import TrainableBackbone
+from engine.continual.cwr_experiment import BACKBONES, CwrSettings, learn
+
+HEIGHT = 430
+PIXELS = "No backbone"
+PLACES = [*BACKBONES.values(), PIXELS]
+
+
+def runs(settings: CwrSettings) -> dict[str, CwrSettings]:
+    pixels = {PIXELS: settings.but(features="pixels")}
+    if settings.stream == "mixed":
+        return pixels
+    return {name: settings.but(features="backbone", backbone=k) for k, name in BACKBONES.items()} | pixels
+
+
+def draw(scene: CwrScene) -> list[Panel]:
+    return [_first_batch(scene), _at_the_end(scene)]
+
+
+def _compared(accuracy: dict[str, float]) -> str:
+    fixed, trained = BACKBONES.values()
+    if fixed in accuracy and trained in accuracy:
+        return f"the trained backbone is {lead(accuracy[trained], accuracy[fixed])} the fixed one."
+    return f"CWR* scores **{max(accuracy.values()):.0%}**."
+
+
+def _first_batch(scene: CwrScene) -> Panel:
+    accuracy = {
+        name: float(np.mean(result.cwr.by_class[0][result.merges[0].present]))
+        for name, result in scene.results.items()
+    }
+    at = [PLACES.index(name) for name in accuracy]
+    trace = bars(at, list(accuracy.values()), theme.CHOSEN, ".0%", name=NAMES[0], width=0.45)
+    table: Table = {"backbone": list(accuracy), NAMES[0]: list(accuracy.values())}
+    chart = accuracy_figure([trace], named_axis("Backbone", PLACES), HEIGHT)
+    caption = f"On the first batch's {scene.result.merges[0].present.sum()} classes, {_compared(accuracy)}"
+    return Panel("After the first batch, on its own classes", chart, caption, table, width=6)
+
+
+def _at_the_end(scene: CwrScene) -> Panel:
+    ours = {name: result.cwr.final for name, result in scene.results.items()}
+    rival = [result.plain_head.final for result in scene.results.values()]
+    pair = paired_bars([PLACES.index(name) for name in ours], list(ours.values()), rival, NAMES)
+    table: Table = {"backbone": list(ours), NAMES[0]: list(ours.values()), NAMES[1]: rival}
+    chart = accuracy_figure(pair, named_axis("Backbone", PLACES), HEIGHT, barmode="overlay")
+    caption = f"On all classes, {_compared(ours)}"
+    if scene.settings.stream == "mixed":
+        caption += " No backbone may run on the mixed stream: each has seen a part of it."
+    return Panel("At the end, on all classes", chart, caption, table, width=6)
+
+
+def maths(scene: CwrScene) -> str:
+    first = scene.result.merges[0]
+    return (
+        "The score of class $j$ is its consolidated row times the backbone's features:\n\n"
+        r"$$s_j = cw_j \cdot f(x;\ \bar\Theta)$$"
+        f"\n\nThe backbone $\\bar\\Theta$ may learn, together with $tw$, from the first batch: here "
+        f"{first.cur.sum():,} images of {first.present.sum()} classes. After that it must stay fixed, since "
+        "the rows of absent classes were made for these features and nothing would update them. "
+        "The plain head is given the same features as CWR\\*."
+    )
+
+
+CODE = (learn, TrainableBackbone, Cwr.loss)
+VIEW = View("backbones", "Backbone", draw, maths, CODE, runs, hides=("backbone", "features"))

@@ -1,0 +1,119 @@
+"""The counts, and the weighting term that they give."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis
+from app.figures.marks import curve, dots, top_legend, words
+from app.figures.panel import Panel, Step, Table, Trace
+from app.lessons.cwr.shared import CwrScene, listed
+from app.lessons.lesson import View
+from engine.continual.cwr import Cwr
+from engine.continual.cwr_merges import Merge, kept_share
+
+HEIGHT = 400
+
+
+def draw(scene: CwrScene) -> list[Panel]:
+    return [_counts(scene), _weighting(scene)]
+
+
+def _counts(scene: CwrScene) -> Panel:
+    names, merges = scene.result.class_names, scene.result.merges
+    most, rows = scene.result.counts.sum(axis=0).max(), np.arange(len(names))
+    steps = []
+    for batch, merge in enumerate(merges):
+        look: dict[str, Any] = {"across": True, "textposition": "none", "width": 0.7}
+        terms = [
+            (1.03 * most, k, f"√({merge.past[k]}/{merge.cur[k]}) = <b>{merge.wpast[k]:.2f}</b>")
+            for k in np.flatnonzero(merge.present).tolist()
+        ]
+        traces = [
+            bars(rows, merge.past, theme.OLD, name="past: earlier batches", **look),
+            bars(rows, merge.cur, theme.NEW, name="cur: this batch", hatch="/", **look),
+            words(terms, textposition="middle right"),
+        ]
+        caption = "No class here has a past, so every wpast is **0**."
+        if merge.returning.any():
+            caption = (
+                f"Only a returning class has a wpast above 0: here, **{listed(names, merge.returning)}**."
+            )
+        steps.append(
+            Step(f"Batch {batch + 1}", traces, f"This batch holds {merge.cur.sum():,} images. {caption}")
+        )
+    ticks = {"tickvals": [0, most // 2, most, 1.27 * most], "ticktext": ["0", most // 2, most, "wpast"]}
+    chart = figure(
+        [],
+        axis("Training images", 0, 1.56 * most, showgrid=False, **ticks),
+        named_axis("", names, downwards=True),
+        HEIGHT,
+        barmode="stack",
+        margin={"t": 34},
+        **top_legend(traceorder="normal"),
+    )
+    table: Table = {"class": names, "past": merges[-1].past, "cur": merges[-1].cur, "wpast": merges[-1].wpast}
+    return Panel("Each class's counts", chart, table=table, width=7, steps=steps)
+
+
+def _ratios(merge: Merge) -> np.ndarray:
+    return merge.past[merge.present] / merge.cur[merge.present]
+
+
+def _weighting(scene: CwrScene) -> Panel:
+    merges = scene.result.merges
+    reach = 1.08 * max(4.0, *(_ratios(merge).max() for merge in merges))
+    ratio = np.linspace(0, np.sqrt(reach), 60) ** 2
+    traces = [
+        curve(ratio, kept_share(np.sqrt(ratio)), "CWR*", theme.CHOSEN),
+        curve(ratio, kept_share(ratio), "Without the square root", theme.PLAIN, "dash"),
+    ]
+    steps = [Step(f"Batch {batch + 1}", _marks(merge), _caption(merge)) for batch, merge in enumerate(merges)]
+    chart = figure(
+        traces,
+        axis("past / cur", -0.04 * reach, reach, showgrid=False, zeroline=False),
+        axis("Share of the old row that is kept", -0.04, 1, tickformat=".0%", dtick=0.25),
+        HEIGHT,
+        margin={"t": 34},
+        **top_legend(),
+    )
+    return Panel("How much of the past is kept", chart, width=5, steps=steps)
+
+
+def _marks(merge: Merge) -> list[Trace]:
+    ratio = np.unique(_ratios(merge).round(1))  # classes with nearly the same counts share a mark
+    marker = {"size": 14, "color": theme.CHOSEN, "line": {"color": theme.PAPER, "width": 2}}
+    kept = kept_share(np.sqrt(ratio))
+    places = ["bottom right" if r else "top right" for r in ratio]
+    return [
+        dots(ratio, kept, marker, text=[f"  {k:.0%}" for k in kept], textposition=places, cliponaxis=False)
+    ]
+
+
+def _caption(merge: Merge) -> str:
+    if not merge.returning.any():
+        return "With wpast at 0, nothing of an old row is kept: the trained row is simply **copied**."
+    j = int(np.nanargmax(merge.wpast))
+    share = merge.past[j] / (merge.past[j] + merge.cur[j])
+    return (
+        f"With **{share:.0%}** of its images so far in earlier batches, "
+        f"a class keeps **{merge.kept[j]:.0%}** of its old row."
+    )
+
+
+def maths(scene: CwrScene) -> str:
+    merge = scene.result.merges[-1]
+    j = int(np.nanargmax(merge.wpast))
+    return (
+        "$cur_j$ counts the images of class $j$ in this batch, each once however many epochs there are. "
+        f"$past_j$ counts those of earlier batches. For {scene.result.class_names[j]}, in the last batch:\n\n"
+        rf"$$wpast_j = \sqrt{{\frac{{past_j}}{{cur_j}}}} = "
+        rf"\sqrt{{\frac{{{merge.past[j]}}}{{{merge.cur[j]}}}}} = {merge.wpast[j]:.2f}"
+        rf"\qquad \text{{share kept}} = \frac{{wpast_j}}{{wpast_j + 1}} = {merge.kept[j]:.2f}$$"
+        "\n\nWithout the square root, each batch would count in proportion to its images. With it, a class "
+        "with a long past can still change."
+    )
+
+
+VIEW = View("counts", "Counts", draw, maths, (Cwr.after_task,))

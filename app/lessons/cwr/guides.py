@@ -1,0 +1,72 @@
+"""Guided experiments."""
+
+import numpy as np
+
+from app.lessons.cwr.shared import CwrScene
+from app.lessons.lesson import Guide, Outcome
+from engine.data.repeats import SCENARIOS
+
+
+def _new_classes(scene: CwrScene) -> Outcome:
+    ours, rival = scene.result.cwr.final, scene.result.plain_head.final
+    return Outcome(ours > rival + 0.2, f"CWR* ends at {ours:.0%}, and the plain head at {rival:.0%}.")
+
+
+def _long_past(scene: CwrScene) -> Outcome:
+    kept = float(np.mean(scene.result.merges[-1].kept))
+    return Outcome(0.7 < kept < 0.8, f"In the last merge, the old row makes up {kept:.0%} of the new one.")
+
+
+def _no_absence(scene: CwrScene) -> Outcome:
+    ours, rival = scene.result.cwr.final, scene.result.plain_head.final
+    return Outcome(ours < rival + 0.02, f"CWR* ends at {ours:.0%}, and the plain head at {rival:.0%}.")
+
+
+def _never_met(scene: CwrScene) -> Outcome:
+    apart, together = (scene.results[SCENARIOS[kind]].cwr.final for kind in ("split", "instances"))
+    return Outcome(
+        apart < together - 0.1,
+        f"On the same images, CWR* scores {apart:.0%} when classes come in pairs, and {together:.0%} "
+        "when every batch has them all.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "new-classes",
+        "Classes arrive in pairs and never return. What does the second head gain?",
+        ("A few points", "More than 20 points"),
+        expected=1,
+        link={"stream": "split", "view": "rival"},
+        outcome=_new_classes,
+        why="Training pushes absent classes down in both heads. CWR* throws those rows away.",
+    ),
+    Guide(
+        "long-past",
+        "On its tenth visit, 90% of a class's images are behind it. How much of its old row is kept?",
+        ("Half", "Three quarters", "Nine tenths"),
+        expected=1,
+        link={"stream": "instances", "tasks": 10, "view": "counts"},
+        outcome=_long_past,
+        why="The past is 9 times this batch, but the square root makes its weight 3 against 1.",
+    ),
+    Guide(
+        "no-absence",
+        "Every batch holds new images of all ten classes. Is CWR* still ahead of the plain head?",
+        ("Yes, by as much", "No, its lead is gone"),
+        expected=1,
+        link={"stream": "instances", "view": "rival"},
+        outcome=_no_absence,
+        why="No class is absent, so there is no bias to remove. Merging only slows the learning.",
+    ),
+    Guide(
+        "never-met",
+        "An absent class's row never changes. So are classes in pairs as good as all ten together?",
+        ("Yes, nothing is forgotten", "No, over 10 points worse"),
+        expected=1,
+        link={"view": "streams"},
+        outcome=_never_met,
+        why="Pullover and Coat never share a batch, so no step of training ever has to tell them apart.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,69 @@
+"""The same images dealt out in three ways."""
+
+from app.figures.basics import figure, named_axis
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Table
+from app.figures.rivals import lead
+from app.lessons.cwr.shared import NAMES, CwrScene, batch_axis, visits
+from app.lessons.lesson import View
+from engine.continual.cwr_experiment import CwrResult, CwrSettings
+from engine.continual.settings import MOST_SPLIT_TASKS
+from engine.data import repeats
+from engine.data.repeats import SCENARIOS
+
+HEIGHT = 420
+
+
+def runs(settings: CwrSettings) -> dict[str, CwrSettings]:
+    tasks = min(settings.tasks, MOST_SPLIT_TASKS)
+    return {name: settings.but(stream=kind, tasks=tasks) for kind, name in SCENARIOS.items()}
+
+
+def draw(scene: CwrScene) -> list[Panel]:
+    return [_panel(name, result) for name, result in scene.results.items()]
+
+
+def _panel(name: str, result: CwrResult) -> Panel:
+    ours, rival = result.cwr.final, result.plain_head.final
+    accuracy = f"{NAMES[0]} <b>{ours:.0%}</b> · {NAMES[1]} <b>{rival:.0%}</b>"
+    chart = figure(
+        visits(result.merges),
+        batch_axis(len(result.merges)),
+        named_axis("", result.class_names, downwards=True),
+        HEIGHT,
+        barmode="overlay",
+        margin={"t": 66},
+        annotations=[
+            {
+                "text": accuracy,
+                "font": {"size": 17},
+                "xref": "paper",
+                "yref": "paper",
+                "x": 1,
+                "y": 1.01,
+                "xanchor": "right",
+                "yanchor": "bottom",
+            }
+        ],
+        **top_legend(),
+    )
+    table: Table = {"class": result.class_names} | {
+        f"batch {b + 1}": row for b, row in enumerate(result.counts)
+    }
+    return Panel(name, chart, f"At the end, CWR* is {lead(ours, rival)} the plain head.", table, width=4)
+
+
+def maths(scene: CwrScene) -> str:
+    counts = scene.result.counts
+    return (
+        "The streams hold the same images, each of them once. A class's images are shared evenly among "
+        "the batches that it visits:\n\n"
+        rf"$$\sum_\text{{batches}} \sum_j cur_j = {counts.sum()}$$"
+        "\n\nSo on a class's visit number $v$, $wpast_j \\approx \\sqrt{v - 1}$. With **new classes** (NC in "
+        "the papers) it is always 0. With **new instances** (NI) every class is in every batch. With "
+        "**both** (NIC), each batch brings new classes and as many earlier ones."
+    )
+
+
+CODE = (repeats.new_instances, repeats.with_repeats)
+VIEW = View("streams", "Three streams", draw, maths, CODE, runs, hides=("stream", "rotation"))

@@ -1,0 +1,179 @@
+"""The main picture: the temporary and the consolidated weights, through load, train, centre and merge."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, heatmap, literal, named_axis
+from app.figures.marks import around, lines, top_legend, words
+from app.figures.panel import Panel, Step, Table, Trace
+from app.lessons.cwr.shared import CwrScene, listed
+from app.lessons.lesson import View
+from engine.continual.cwr import Cwr
+from engine.continual.cwr_merges import Merge
+
+STAGES = ("load", "train", "centre", "merge")
+SHOWN = 32  # features
+LEVELS = 100  # of colour on each side of zero, so that a weight travels as one byte
+HEIGHT = 400
+
+
+def draw(scene: CwrScene) -> list[Panel]:
+    result = scene.result
+    names, merges, accuracy = result.class_names, result.merges, result.cwr.accuracy
+    width = merges[0].after.shape[1]
+    columns = np.sort(np.argsort(-merges[-1].after.std(axis=0), kind="stable")[:SHOWN])
+    limit = float(np.quantile(np.abs([merge.trained[:, columns] for merge in merges]), 0.995)) or 1.0
+
+    def picture(weights: np.ndarray, merge: Merge, outlined: bool) -> list[Trace]:
+        shades = (LEVELS * weights[:, columns] / limit).clip(-LEVELS, LEVELS).round().astype(np.int8)
+        quiet = {"hoverinfo": "skip", "hovertemplate": None, "xgap": 1, "ygap": 5}
+        means = [
+            (SHOWN + 5, k, f"{1000 * row.mean():+.1f}".replace("-", "−") if row.any() else "0")
+            for k, row in enumerate(weights)
+        ]
+        marks = _outlines(merge) if outlined else []
+        return [heatmap(shades, -LEVELS, LEVELS, **quiet), words(means, textposition="middle left"), *marks]
+
+    temporary, consolidated = [], []
+    for batch, merge in enumerate(merges):
+        tw = (merge.loaded, merge.trained, merge.centred, merge.centred)
+        cw = (merge.before, merge.before, merge.before, merge.after)
+        captions = _tw_captions(merge, names), _cw_captions(merge, names, batch, accuracy)
+        for index, stage in enumerate(STAGES):
+            label = f"Batch {batch + 1}: {stage}"
+            temporary.append(Step(label, picture(tw[index], merge, True), captions[0][index], _stages(index)))
+            used = stage in ("load", "merge")
+            consolidated.append(Step(label, picture(cw[index], merge, used), captions[1][index]))
+
+    def panel(title: str, steps: list[Step], last: np.ndarray, key: list[Trace]) -> Panel:
+        ticks = {
+            "tickvals": [SHOWN + 2.6],
+            "ticktext": ["Row mean<br>×1000"],
+            "showgrid": False,
+            "zeroline": False,
+        }
+        features = axis(f"The {SHOWN} most telling of {width} features", -0.8, SHOWN + 5.5, **ticks)
+        rows = named_axis("", names, downwards=True)
+        chart = figure(key, features, rows, HEIGHT, margin={"t": 42}, **top_legend())
+        table: Table = {
+            "class": names,
+            "row mean": last.mean(axis=1),
+            "row length": np.linalg.norm(last, axis=1),
+        }
+        return Panel(title, chart, table=table, width=6, steps=steps)
+
+    return [
+        panel("Temporary weights, tw: these train", temporary, merges[-1].centred, []),
+        panel("Consolidated weights, cw: these predict", consolidated, merges[-1].after, _key(limit)),
+    ]
+
+
+def _outlines(merge: Merge) -> list[Trace]:
+    kinds = ((merge.present & ~merge.returning, theme.NEW, "solid"), (merge.returning, theme.OLD, "dot"))
+    return [
+        lines(
+            [around((-0.6, SHOWN - 0.4, k - 0.43, k + 0.43)) for k in np.flatnonzero(rows)], colour, 2.5, dash
+        )
+        for rows, colour, dash in kinds
+    ]
+
+
+def _key(limit: float) -> list[Trace]:
+    def entry(name: str, **look: object) -> Trace:
+        return {"type": "scatter", "x": [None], "y": [None], "name": literal(name), **look}
+
+    def swatch(colour: object) -> dict[str, object]:
+        return {"mode": "markers", "marker": {"symbol": "square", "size": 13, "color": colour}}
+
+    return [
+        entry("New", mode="lines", line={"color": theme.NEW, "width": 2.5}),
+        entry("Returning", mode="lines", line={"color": theme.OLD, "width": 2.5, "dash": "dot"}),
+        entry(f"+{limit:.2g}", **swatch(theme.SIGNED[-1][1])),
+        entry(f"−{limit:.2g}", **swatch(theme.SIGNED[0][1])),
+    ]
+
+
+def _stages(now: int) -> dict[str, object]:
+    """The four stages in a row above the picture, with the current one filled."""
+    place = {
+        "xref": "paper",
+        "yref": "paper",
+        "y": 1.01,
+        "yanchor": "bottom",
+        "xanchor": "center",
+        "width": 72,
+    }
+    return {
+        "annotations": [
+            {
+                "text": f"{index + 1} {stage.capitalize()}",
+                "x": 0.105 + 0.218 * index,
+                "bgcolor": theme.CHOSEN if index == now else theme.WASH,
+                "font": {"color": theme.PAPER if index == now else theme.MUTED},
+                "borderpad": 3,
+                **place,
+            }
+            for index, stage in enumerate(STAGES)
+        ]
+    }
+
+
+def _tw_captions(merge: Merge, names: Sequence[str]) -> list[str]:
+    loaded = "No class in this batch has been seen before, so every row starts at **0**."
+    if merge.returning.any():
+        others = "" if merge.returning.all() else " Every other row starts at **0**."
+        loaded = f"The weights of **{listed(names, merge.returning)}** are copied in from cw.{others}"
+    trained = f"SGD learns from **{merge.cur.sum():,} images** of {listed(names, merge.present)}."
+    if not merge.present.all():
+        absent = 1000 * merge.trained[~merge.present].mean()
+        trained += f" The absent classes' rows go to a mean of **{absent:+.1f}** thousandths."
+    centred = (
+        f"The mean of the outlined rows, **{1000 * merge.average:+.1f}** thousandths, is subtracted from "
+        "each of their weights, so that no batch starts ahead."
+    )
+    merged = f"The **{merge.present.sum()} outlined rows** are merged into cw."
+    if not merge.present.all():
+        merged += " What training did to the absent classes' rows is thrown away."
+    return [loaded, trained, centred, merged]
+
+
+def _cw_captions(merge: Merge, names: Sequence[str], batch: int, accuracy: np.ndarray) -> list[str]:
+    waiting = "Nothing has been merged yet, so every weight is **0**."
+    if batch:
+        waiting = (
+            f"These stay as batch {batch} left them, and score **{accuracy[batch - 1]:.0%}** on all classes."
+        )
+    merged = "The new rows are copied in"
+    if merge.returning.any():
+        low, high = (f"{share(merge.kept[merge.returning]):.0%}" for share in (np.min, np.max))
+        kept = low if low == high else f"{low} to {high}"
+        merged = f"A returning row is **{kept}** its old self and the rest tw's"
+    untouched = int((merge.seen & ~merge.present).sum())
+    merged += (
+        f"; {untouched} earlier {'row is' if untouched == 1 else 'rows are'} untouched." if untouched else "."
+    )
+    return [waiting, waiting, waiting, f"{merged} Accuracy on all classes is **{accuracy[batch]:.0%}**."]
+
+
+def maths(scene: CwrScene) -> str:
+    merge, names = scene.result.merges[-1], scene.result.class_names
+    j = int(np.argmax(merge.returning if merge.returning.any() else merge.present))
+    i = int(np.abs(merge.after[j]).argmax())
+    return (
+        "**Load.** $tw_j = cw_j$ if class $j$ is in the batch, and 0 if not. **Train** $tw$ by SGD, with no "
+        "biases and a softmax over all rows. **Centre** by one number, the mean of all the weights of the "
+        "batch's classes. **Merge** those classes' rows:\n\n"
+        r"$$cw_j \leftarrow \frac{cw_j \cdot wpast_j + (tw_j - \operatorname{avg}(tw))}{wpast_j + 1}"
+        r"\qquad wpast_j = \sqrt{\frac{past_j}{cur_j}}$$"
+        f"\n\nFor the largest weight of {names[j]}, in the last batch:\n\n"
+        rf"$$\frac{{{merge.before[j, i]:.4f} \times {merge.wpast[j]:.2f} + "
+        rf"({merge.trained[j, i]:.4f} {-merge.average:+.4f})}}"
+        rf"{{{merge.wpast[j]:.2f} + 1}} = {merge.after[j, i]:.4f}$$"
+        "\n\nThe picture shows the features whose final weights differ most between classes. "
+        "The row means are over all the features."
+    )
+
+
+VIEW = View("weights", "Two heads", draw, maths, (Cwr,))

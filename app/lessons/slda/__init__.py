@@ -1,0 +1,26 @@
+"""Can a classifier learn from each example just once?"""
+
+from app.lessons.lesson import Lesson
+from app.lessons.slda import covariance, images, order, plane, rivals
+from app.lessons.slda.guides import GUIDES
+from engine.continual.slda_settings import SldaSettings
+
+LESSON = Lesson(
+    SldaSettings,
+    main_settings=("covariance", "shrinkage", "order", "clouds", "features"),
+    views=(plane.VIEW, images.VIEW, rivals.VIEW, covariance.VIEW, order.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Hayes and Kanan, *Lifelong Machine Learning with Deep Streaming Linear Discriminant Analysis*, "
+        "CVPR Workshops 2020.",
+        "Mensink, Verbeek, Perronnin and Csurka, *Distance-Based Image Classification: Generalizing to New "
+        "Classes at Near-Zero Cost*, TPAMI 2013: the nearest class mean.",
+    ),
+    simplified=(
+        "The paper uses a ResNet-18 on ImageNet and CORe50, and starts its covariance from a base set. Here "
+        "the backbone has three convolutions and was pretrained on other data (digits for clothes, clothes "
+        "for the rest), and the covariance starts from nothing. All features are divided by one number, "
+        "taken from the stream's first task whatever the order. On images, many updates are applied in one "
+        "matrix product, with the same result as one at a time. The exact update is not in the paper."
+    ),
+)

@@ -1,0 +1,105 @@
+"""How much of the covariance is kept, and how far it is shrunk."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.marks import curve, top_legend
+from app.figures.panel import Panel, Table
+from app.lessons.lesson import View
+from app.lessons.slda.shared import ImageScene
+from engine.continual.slda import COVARIANCES, StreamingLda, discriminant, shrunk
+from engine.continual.slda_settings import SHRINKAGES, SldaSettings
+
+HEIGHT = 430
+KINDS = list(COVARIANCES.values())
+COLOURS = (theme.CHOSEN, theme.INK, theme.MUTED, theme.PLAIN)
+
+
+def runs(settings: SldaSettings) -> dict[str, SldaSettings]:
+    return {name: settings.but(plane=False, covariance=kind) for kind, name in COVARIANCES.items()}
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
+
+
+def draw(scene: ImageScene) -> list[Panel]:
+    return [_kinds(scene), _shrinkage(scene)]
+
+
+def _kinds(scene: ImageScene) -> Panel:
+    accuracy = {name: result.slda.final for name, result in scene.results.items()}
+    stored = {name: result.statistics_bytes for name, result in scene.results.items()}
+    places = [KINDS.index(name) for name in accuracy]
+    labels = [f"{name}<br>{_size(stored[name])}" if name in stored else name for name in KINDS]
+    trace = bars(
+        places, list(accuracy.values()), [COLOURS[k] for k in places], ".0%", across=True, width=0.55
+    )
+    best, worst = max(accuracy, key=accuracy.__getitem__), min(accuracy, key=accuracy.__getitem__)
+    table: Table = {
+        "covariance": list(accuracy),
+        "accuracy": list(accuracy.values()),
+        "bytes": list(stored.values()),
+    }
+    return Panel(
+        f"Four covariances, at shrinkage {scene.settings.shrinkage:g}",
+        figure(
+            [trace],
+            share_axis("Test accuracy", tickvals=[0, 0.5, 1], showgrid=False),
+            named_axis("", KINDS, downwards=True, ticktext=labels),
+            HEIGHT,
+        ),
+        f"From **{accuracy[worst]:.0%}** ({worst}) to **{accuracy[best]:.0%}** ({best}). "
+        "The sizes are what each must store, apart from the backbone.",
+        table,
+        width=5,
+    )
+
+
+def _shrinkage(scene: ImageScene) -> Panel:
+    curves = {name: result.by_shrinkage for name, result in scene.results.items()}
+    traces = [
+        curve(np.arange(len(SHRINKAGES)), values, name, COLOURS[k], theme.DASHES[k], theme.symbol(k))
+        for name, values in curves.items()
+        for k in [KINDS.index(name)]
+    ]
+    name, values = next(iter(curves.items()))
+    every = np.array(list(curves.values()))
+    stops = [np.format_float_positional(stop, trim="-") for stop in SHRINKAGES]
+    return Panel(
+        "Accuracy against shrinkage",
+        figure(
+            traces,
+            named_axis("Shrinkage (not to scale)", stops),
+            axis("Test accuracy", max(0, every.min() - 0.05), every.max() + 0.04, tickformat=".0%"),
+            HEIGHT,
+            margin={"t": 34},
+            **top_legend(),
+        ),
+        f"{name} peaks at **{values.max():.0%}** with a shrinkage of {stops[values.argmax()]}, and has "
+        f"**{values[0]:.0%}** with the least. At 1, all are the nearest class mean: **{values[-1]:.0%}**.",
+        {"shrinkage": SHRINKAGES, **curves},
+        width=7,
+    )
+
+
+def maths(scene: ImageScene) -> str:
+    shrinkage, width = scene.settings.shrinkage, scene.settings.width()
+    return (
+        f"With {width} features, a **full** covariance has ${width}^2 = {width**2}$ entries and a "
+        f"**diagonal** one {width}. One that is **fixed early** is full, but learns only from task 1. "
+        "A direction in which nothing has varied would get an infinite weight, so the matrix is "
+        "shrunk before it is inverted:\n\n"
+        rf"$$\Lambda = \bigl[(1 - \varepsilon)\Sigma + \varepsilon I\bigr]^{{-1}}"
+        rf"\qquad \varepsilon = \text{{{shrinkage:g}}}$$"
+        "\n\nWith $\\varepsilon = 1$, $\\Lambda$ is the **identity**. That is the nearest class mean, "
+        "or prototype, classifier:\n\n"
+        r"$$\arg\max_k\ \mu_k \cdot z - \tfrac12 \lVert\mu_k\rVert^2 = \arg\min_k \lVert z - \mu_k\rVert$$"
+    )
+
+
+CODE = (shrunk, discriminant, StreamingLda.learn)
+VIEW = View(
+    "covariance", "Covariance", draw, maths, CODE, runs, hides=("plane", "covariance", "lr", "batch_size")
+)

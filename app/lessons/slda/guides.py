@@ -1,0 +1,76 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.slda.order import by_order, spread
+from app.lessons.slda.plane import PlaneScene
+from app.lessons.slda.shared import ImageScene
+
+
+def _nearest_mean(scene: PlaneScene) -> Outcome:
+    without, full = (scene.results[label].metrics["accuracy"] for label in ("this", "full"))
+    return Outcome(without < full - 0.1, f"Accuracy goes from {full:.0%} with the ellipse to {without:.0%}.")
+
+
+def _any_order(scene: ImageScene) -> Outcome:
+    ours, rival = (spread(by_order(scene, "paper"), name) for name in ("accuracy", "accuracy_sgd_head"))
+    return Outcome(
+        ours < 0.01 and rival > 0.3,
+        f"Across the three orders, streaming LDA moves by {100 * ours:.1f} points "
+        f"and the SGD head by {100 * rival:.0f}.",
+    )
+
+
+def _few_examples(scene: ImageScene) -> Outcome:
+    accuracy = scene.results["Full"].by_shrinkage
+    return Outcome(
+        accuracy.max() > max(accuracy[0], accuracy[-1]) + 0.08,
+        f"The full covariance scores {accuracy[0]:.0%} with the least shrinkage, {accuracy[-1]:.0%} with the "
+        f"most, and {accuracy.max():.0%} at best.",
+    )
+
+
+def _rings(scene: PlaneScene) -> Outcome:
+    accuracy = scene.result.metrics["accuracy"]
+    return Outcome(accuracy < 0.5, f"It gets {accuracy:.0%} right, and guessing gets a third.")
+
+
+GUIDES = (
+    Guide(
+        "nearest-mean",
+        "Drop the ellipse, and give each point to the nearest mean. What happens on tilted clouds?",
+        ("Little: the means are the same", "Accuracy falls by over 10 points"),
+        expected=1,
+        link={"covariance": "none"},
+        outcome=_nearest_mean,
+        why="A point far along its cloud is nearer another mean. The ellipse discounts that direction.",
+        also_runs=lambda settings: {"full": settings.but(plane=True, covariance="full")},
+    ),
+    Guide(
+        "any-order",
+        "The same images arrive sorted by class, or shuffled. Whose accuracy depends on that?",
+        ("Both methods'", "Only the SGD head's", "Only streaming LDA's"),
+        expected=1,
+        link={"view": "order"},
+        outcome=_any_order,
+        why="An average weighs early and late examples alike. In SGD, late examples undo early ones.",
+    ),
+    Guide(
+        "few-examples",
+        "Only 500 images must fill a covariance of 512 features. How much shrinkage is best?",
+        ("As little as possible", "Something in between", "As much as possible"),
+        expected=1,
+        link={"view": "covariance", "train_per_class": 50},
+        outcome=_few_examples,
+        why="Some directions have hardly varied yet, and the inverse trusts them most. Shrinkage caps that.",
+    ),
+    Guide(
+        "rings",
+        "Three classes form rings that never touch. Can streaming LDA tell them apart?",
+        ("Yes, almost perfectly", "No, it is near chance"),
+        expected=1,
+        link={"clouds": "rings"},
+        outcome=_rings,
+        why="The rings share one centre, and the borders are straight. Any bending is left to the features.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,126 @@
+"""The same picture for images: three classes' means, ellipse and borders, on a flat map of the features."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, png, share_axis
+from app.figures.marks import around, lines, top_legend
+from app.figures.panel import Panel, Trace
+from app.lessons.lesson import View
+from app.lessons.slda.shared import ImageScene, class_points, means_and_ellipses, on_images, regions
+from engine.continual.slda import StreamingLda, discriminant
+from engine.continual.slda_map import ClassMap, Scores
+
+HEIGHT = 385
+USUAL_CLASSES = (0, 6, 3)  # in Fashion-MNIST, three that overlap
+DRAWN_A_CLASS = 200
+THUMBNAIL = 30  # pixels
+PLOT_PIXELS = np.array([580, 300])
+
+
+def _chosen(scene: ImageScene) -> list[int]:
+    trio: list[int] = []
+    for place, usual in zip(("first", "second", "third"), USUAL_CLASSES, strict=True):
+        names = {k: name for k, name in enumerate(scene.result.class_names) if k not in trio}
+        default = usual if usual in names else next(iter(names))
+        trio.append(scene.choice(place, f"{place.capitalize()} class", names, default))
+    return trio
+
+
+def draw(scene: ImageScene) -> list[Panel]:
+    result, trio = scene.result, _chosen(scene)
+    flat, classes, names = result.scores.map_of(trio), np.array(trio), result.class_names
+    rows = np.isin(result.test_labels, trio)
+    right = (classes[flat.layer.predict(flat.points[rows])] == result.test_labels[rows]).mean()
+
+    low, high = np.quantile(flat.points[rows], [0.01, 0.99], axis=0)
+    low, high = np.minimum(low, flat.means.min(axis=0) - 2.2), np.maximum(high, flat.means.max(axis=0) + 2.2)
+    pixel = ((high - low) / PLOT_PIXELS).max()
+    frames, thumbnails = _thumbnails(scene, flat, trio, THUMBNAIL * pixel, low, high)
+    traces = [
+        *regions(flat.layer, classes, 5000 * pixel),
+        *(
+            class_points(k, flat.points[result.test_labels == k][:DRAWN_A_CLASS], 6, 0.55, names[k])
+            for k in trio
+        ),
+        *means_and_ellipses(flat.means, np.eye(2), classes),
+        *frames,
+    ]
+    bare = {"showgrid": False, "zeroline": False}
+    plane = figure(
+        traces,
+        axis("Standard deviations along the first two means", low[0], high[0], **bare),
+        axis("Towards the third", low[1], high[1], scaleanchor="x", **bare),
+        HEIGHT,
+        images=thumbnails,
+        margin={"t": 34},
+        **top_legend(itemsizing="constant"),
+    )
+    by_class = result.slda.by_class[-1]
+    colours = [theme.class_colour(k) if k in trio else theme.PLAIN for k in range(len(names))]
+    accuracy = figure(
+        [bars(np.arange(len(names)), by_class, colours, ".0%", across=True)],
+        share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False),
+        named_axis("", names, downwards=True),
+        HEIGHT,
+    )
+    return [
+        Panel(
+            f"Test images in {scene.settings.width()} dimensions, on the plane through three means",
+            plane,
+            "The axes are stretched until the shared ellipse is a circle, and then the nearest mean wins. "
+            f"Choosing among these three classes only, **{right:.0%}** are right.",
+            {"class": [names[k] for k in trio], "across": flat.means[:, 0], "up": flat.means[:, 1]},
+            width=8,
+        ),
+        Panel(
+            f"Among all {len(names)} classes",
+            accuracy,
+            f"**{result.slda.final:.0%}** are right after one pass over {result.examples_seen[-1]:,} images.",
+            {"class": names, "accuracy": by_class},
+            width=4,
+        ),
+    ]
+
+
+def _thumbnails(
+    scene: ImageScene, flat: ClassMap, trio: list[int], side: float, low: np.ndarray, high: np.ndarray
+) -> tuple[list[Trace], list[dict[str, Any]]]:
+    """Framed images at their places, leaving out those that would hide a mean or each other."""
+    result, taken = scene.result, list(flat.means)
+    frames, images, half = [], [], side / 2
+    for row, image in zip(result.thumbnail_rows, result.thumbnails, strict=True):
+        label, at = result.test_labels[row], flat.points[row]
+        inside = (low + half < at).all() and (at < high - half).all()
+        if label in trio and inside and np.abs(taken - at).max(axis=1).min() > 1.15 * side:
+            taken.append(at)
+            x, y = at
+            edge = 1.07 * half
+            frames.append(
+                lines([around((x - edge, x + edge, y - edge, y + edge))], theme.class_colour(label), 2.5)
+            )
+            place = {"xref": "x", "yref": "y", "x": x - half, "y": y + half, "sizex": side, "sizey": side}
+            images.append({"source": png(image), **place})
+    return frames, images
+
+
+def maths(scene: ImageScene) -> str:
+    trio, width = _chosen(scene), scene.settings.width()
+    means = scene.result.scores.map_of(trio).means
+    first, second = (scene.result.class_names[k] for k in trio[:2])
+    return (
+        f"Each image is a vector $z$ of {width} features. The highest score belongs to the nearest mean, "
+        "with distance measured through the shared covariance:\n\n"
+        r"$$w_k \cdot z + b_k = -\tfrac12\,(z - \mu_k)^\top \Lambda\,(z - \mu_k) + \text{constant}$$"
+        f"\n\nBetween {first} and {second}, that distance is\n\n"
+        rf"$$\sqrt{{(\mu_1 - \mu_2)^\top \Lambda\,(\mu_1 - \mu_2)}}"
+        f" = {np.linalg.norm(means[0] - means[1]):.1f}$$"
+        "\n\nThe map applies $\\Lambda^{1/2}$ and keeps the plane through the three means. The other "
+        f"{width - 2} directions add the same to all three distances, so these borders are the real ones."
+    )
+
+
+CODE = (StreamingLda.learn, StreamingLda.learn_many, discriminant, Scores)
+VIEW = View("images", "On images", draw, maths, CODE, on_images, hides=("plane", "lr", "batch_size"))

@@ -1,0 +1,157 @@
+"""The main picture: class means, the shared ellipse and the borders, after every example."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure
+from app.figures.marks import curve, dots, ring, top_legend
+from app.figures.panel import Panel, Step, Table
+from app.figures.rivals import accuracy_figure, lead
+from app.lessons.lesson import View
+from app.lessons.scene import Scene
+from app.lessons.slda.shared import class_points, means_and_ellipses, regions
+from engine.continual.slda import StreamingLda, discriminant
+from engine.continual.slda_plane import PlaneResult, elongation
+from engine.continual.slda_settings import SldaSettings
+
+PlaneScene = Scene[SldaSettings, PlaneResult]
+
+HEIGHT = 400
+
+
+def runs(settings: SldaSettings) -> dict[str, SldaSettings]:
+    return {"this": settings.but(plane=True)}
+
+
+def draw(scene: PlaneScene) -> list[Panel]:
+    return [_plane(scene), _accuracy(scene.result)]
+
+
+def _label(result: PlaneResult, step: int) -> str:
+    return f"Example {step + 1} of {len(result.labels)}"
+
+
+def _plane(scene: PlaneScene) -> Panel:
+    result = scene.result
+    wide, high = 1.12 * np.abs(result.points).max(axis=0)
+    steps = []
+    for step, state in enumerate(result.states):
+        seen = np.flatnonzero(state.counts)
+        points, labels = result.points[: step + 1], result.labels[: step + 1]
+        traces = [
+            *regions(state.layer.only(seen), seen, 5 * max(wide, high)),
+            *(class_points(k, points[labels == k]) for k in seen.tolist()),
+            *means_and_ellipses(state.means[seen], state.covariance, seen),
+            ring(*points[-1:].round(2).T),
+        ]
+        steps.append(Step(_label(result, step), traces, _caption(scene, step)))
+    nowhere = np.full((1, 2), np.nan)
+    key = [
+        *(class_points(k, nowhere, 10, 1, name) for k, name in enumerate(result.class_names)),
+        dots(
+            [None],
+            [None],
+            {"size": 12, "color": theme.PAPER, "line": {"color": theme.INK, "width": 2.5}},
+            name="Mean",
+        ),
+        ring([None], [None], 12, name="Newest example"),
+    ]
+    plane = figure(
+        key,
+        axis("Feature 1", -wide, wide, showgrid=False, zeroline=False),
+        axis("Feature 2", -high, high, showgrid=False, zeroline=False, scaleanchor="x"),
+        HEIGHT,
+        margin={"t": 34},
+        **top_legend(),
+    )
+    last = result.states[-1]
+    table: Table = {
+        "class": result.class_names,
+        "count": last.counts,
+        "mean 1": last.means[:, 0],
+        "mean 2": last.means[:, 1],
+    }
+    return Panel("A mean for each class, and one ellipse for all", plane, table=table, width=8, steps=steps)
+
+
+def _caption(scene: PlaneScene, step: int) -> str:
+    result, settings = scene.result, scene.settings
+    state, label = result.states[step], result.labels[step]
+    name, count = result.class_names[label], state.counts[label]
+    learning = settings.covariance != "none" and (
+        settings.covariance != "fixed" or step < len(result.labels) / 3
+    )
+    if count > 1:
+        moved = f"This example pulls the mean of {name} **1/{count}** of the way towards itself."
+    elif step and learning and settings.update == "paper":
+        moved = (
+            f"{name} is new: its mean jumps here from 0, and the paper's update counts that jump as spread."
+        )
+    else:
+        moved = f"{name} is new, so its mean is this one example."
+    ratio = elongation(state.covariance)
+    if ratio < 1.05:
+        return f"{moved} The shared ellipse is **a circle**, so the nearest mean wins."
+    fixed = "" if learning else ", now fixed,"
+    return f"{moved} The shared ellipse{fixed} is **{ratio:.1f} times** as long as it is wide."
+
+
+def _accuracy(result: PlaneResult) -> Panel:
+    accuracy = np.array([state.accuracy for state in result.states])
+    seen, batch = np.arange(1, len(accuracy) + 1), result.metrics["accuracy_batch_lda"]
+    traces = [
+        curve(seen, accuracy, "Streaming", theme.CHOSEN),
+        curve([0, seen[-1]], [batch, batch], "Batch", theme.MUTED, "dot"),
+    ]
+    steps = [
+        Step(
+            _label(result, step),
+            [ring([step + 1], [now], 14)],
+            f"**{now:.0%}** of held-out points are right: {lead(now, batch)} batch LDA on the whole stream.",
+        )
+        for step, now in enumerate(accuracy)
+    ]
+    examples = axis("Examples seen", 0, seen[-1] + 3, showgrid=False, dtick=30)
+    table = {"examples": seen, "accuracy": accuracy}
+    return Panel(
+        "Accuracy on all three classes",
+        accuracy_figure(traces, examples, HEIGHT),
+        table=table,
+        width=4,
+        steps=steps,
+    )
+
+
+def _column(vector: np.ndarray) -> str:
+    return rf"\begin{{pmatrix}}{vector[0]:.2f}\\{vector[1]:.2f}\end{{pmatrix}}"
+
+
+def maths(scene: PlaneScene) -> str:
+    result, exact = scene.result, scene.settings.update == "exact"
+    before, last = result.states[-2:]
+    label, t = result.labels[-1], len(result.labels) - 1
+    c = before.counts[label]
+    n, count = ("c_y", c) if exact else ("t", t)
+    (a, b), (_, d) = last.covariance
+    return (
+        f"An example $z$ moves its class's mean. For the last one, of {result.class_names[label]}:\n\n"
+        rf"$$\mu_y \leftarrow \frac{{c_y\,\mu_y + z}}{{c_y + 1}} = \frac{{1}}{{{c + 1}}}"
+        rf"\left[{c}{_column(before.means[label])} + {_column(result.points[-1])}\right]"
+        f" = {_column(last.means[label])}$$"
+        "\n\nIts offset from the mean, taken before that move, goes into the one covariance. "
+        f"With $t = {t}$ examples so far:\n\n"
+        rf"$$\Sigma \leftarrow \frac{{t\,\Sigma + \Delta}}{{t + 1}} \qquad "
+        rf"\Delta = \frac{{{n}}}{{{n} + 1}}(z - \mu_y)(z - \mu_y)^\top \qquad "
+        rf"\frac{{{n}}}{{{n} + 1}} = \frac{{{count}}}{{{count + 1}}}$$"
+        "\n\nThe classifier is linear, and needs no training:\n\n"
+        r"$$w_k = \Lambda\mu_k \qquad b_k = -\tfrac12\,\mu_k \cdot \Lambda\mu_k \qquad "
+        rf"\Lambda^{{-1}} = (1 - \varepsilon)\Sigma + \varepsilon I = "
+        rf"\begin{{pmatrix}}{a:.2f} & {b:.2f}\\{b:.2f} & {d:.2f}\end{{pmatrix}}$$"
+        "\n\nThe ellipses lie two standard deviations from each mean under this matrix. "
+        "The points are drawn to help you; the learner keeps none of them."
+    )
+
+
+VIEW = View(
+    "plane", "In two dimensions", draw, maths, (StreamingLda.learn, discriminant), runs, hides=("plane",)
+)

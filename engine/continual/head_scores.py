@@ -1,0 +1,56 @@
+"""How well copies of a last layer do on a stream's held-out features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.continual import scores
+from engine.continual.last_layer import LastLayer
+from engine.continual.tasks import TaskData
+from engine.devices import to_numpy
+
+
+@dataclass(frozen=True)
+class Progression:
+    """One learner on the whole test set, in which a class that is still to come counts as wrong."""
+
+    confusions: np.ndarray  # (moments, classes, classes)
+
+    @property
+    def accuracy(self) -> np.ndarray:
+        return self.confusions.trace(axis1=1, axis2=2) / self.confusions[0].sum()
+
+    @property
+    def by_class(self) -> np.ndarray:
+        return self.confusions.diagonal(axis1=1, axis2=2) / self.confusions[0].sum(axis=1)
+
+    @property
+    def final(self) -> float:
+        return float(self.accuracy[-1])
+
+
+class HeldOut:
+    def __init__(self, tasks: Sequence[TaskData]) -> None:
+        self.x = np.concatenate([to_numpy(task.x_test) for task in tasks])
+        self.y = np.concatenate([to_numpy(task.y_test) for task in tasks])
+        self.task = np.repeat(np.arange(len(tasks)), [len(task.y_test) for task in tasks])
+        self.own = np.stack([to_numpy(task.own) for task in tasks])  # (tasks, classes)
+
+    def logits(self, layer: LastLayer) -> np.ndarray:
+        return self.x @ layer.weight.T.astype(self.x.dtype) + layer.bias
+
+    def confusion(self, layer: LastLayer) -> np.ndarray:
+        return scores.confusion(self.y, self.logits(layer).argmax(axis=1), len(layer.bias))
+
+    def progression(self, layers: Sequence[LastLayer]) -> Progression:
+        return Progression(np.stack([self.confusion(layer) for layer in layers]))
+
+    def report(self, after_each_task: Sequence[LastLayer], stored_bytes: int) -> scores.Report:
+        free, given = np.full((2, len(self.own), len(self.own)), np.nan)
+        for now, layer in enumerate(after_each_task):
+            logits = self.logits(layer)
+            for grid, allowed in ((free, True), (given, self.own[self.task])):
+                right = np.where(allowed, logits, -np.inf).argmax(axis=1) == self.y
+                grid[now, : now + 1] = [right[self.task == task].mean() for task in range(now + 1)]
+        return scores.Report(free, given, stored_bytes)

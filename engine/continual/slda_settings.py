@@ -1,0 +1,89 @@
+"""The settings of the `slda` experiment."""
+
+from typing import Annotated, ClassVar
+
+from engine.continual.features import FeatureSettings
+from engine.continual.settings import LearningRate
+from engine.continual.slda import COVARIANCES, UPDATES
+from engine.settings import About
+
+USUAL_SHRINKAGE = 1e-4
+SHRINKAGES = (1e-6, 1e-4, 1e-3, 0.01, 0.1, 0.5, 0.9, 1.0)
+ORDERS = {"forwards": "As they come", "backwards": "Backwards", "shuffled": "Shuffled"}
+CLOUDS = {
+    "tilted": "Tilted clouds",
+    "round": "Round clouds",
+    "crossed": "Unlike clouds",
+    "rings": "Rings",
+    "images": "Images, squeezed to 2-D",
+}
+MOMENTS_A_TASK = 4
+
+
+class SldaSettings(FeatureSettings):
+    experiment = "slda"
+
+    epochs: ClassVar[int] = 1  # type: ignore[misc]  # each example is seen once, so this is no setting
+
+    covariance: Annotated[
+        str,
+        About(
+            "Covariance",
+            "All of it; only the variances; all of it, but only from the first task; or the identity, "
+            "which gives the nearest class mean.",
+            choices=COVARIANCES,
+        ),
+    ] = "full"
+    shrinkage: Annotated[
+        float,
+        About(
+            "Shrinkage",
+            "How far the covariance is moved towards a circle. At 1, the nearest class mean wins.",
+            low=1e-8,
+            high=1,
+            stops=SHRINKAGES,
+            labels={1e-6: "0.000001"},
+        ),
+    ] = USUAL_SHRINKAGE
+    update: Annotated[
+        str,
+        About(
+            "Update",
+            "The paper weighs an example by the count of all examples so far. "
+            "With its own class's count, the result is exactly batch LDA's.",
+            choices=UPDATES,
+        ),
+    ] = "paper"
+    order: Annotated[
+        str,
+        About("Order", "Task by task (in 2-D, class by class), the reverse, or all mixed.", choices=ORDERS),
+    ] = "forwards"
+    plane: Annotated[
+        bool,
+        About("2-D points", "Learn three classes of points in a plane, so that every step can be drawn."),
+    ] = False
+    clouds: Annotated[str, About("Points", "The shape of the three classes.", choices=CLOUDS)] = "tilted"
+    lr: LearningRate = 0.03  # of the SGD head
+
+    @property
+    def batch_shrinkage(self) -> float:
+        """Batch LDA always has a full covariance, so it is shrunk even where that setting is unused."""
+        return USUAL_SHRINKAGE if self.covariance == "none" else self.shrinkage
+
+    def unused(self) -> set[str]:
+        unused = {"shrinkage", "update"} if self.covariance == "none" else set()
+        if not self.plane:
+            return unused | super().unused() | {"clouds"}
+        unused |= {"stream", "rotation", "tasks", "train_per_class", "batch_size", "lr"}
+        return unused if self.clouds == "images" else unused | {"dataset", "features"}
+
+    def cost(self) -> float:
+        if self.plane:
+            return 0.1
+        size = self.width() ** 2
+        solve = 4e-11 * size * self.width() + 1e-8 * size
+        tasks = 4 if self.stream == "mixed" else self.tasks
+        matrix = self.covariance in ("full", "fixed")
+        solves = 1 + matrix * (MOMENTS_A_TASK * tasks + len(SHRINKAGES))
+        passes = self.examples() * ((1 + matrix) * 3e-11 * size + 3e-8 * self.width())
+        return super().cost() + solves * solve + passes + 2e-4 * self.examples() / self.batch_size

@@ -1,0 +1,30 @@
+import numpy as np
+
+from tests.support import captions, drawn, trained
+
+PAGE = "cwr"
+
+
+def test_only_the_merge_changes_the_consolidated_picture():
+    temporary, consolidated = ([step.traces[0]["z"] for step in p.steps[-4:]] for p in drawn(PAGE).panels)
+    present = trained(PAGE).merges[-1].present
+    assert [bool((cw == consolidated[0]).all()) for cw in consolidated] == [True, True, True, False]
+    assert (temporary[0] == consolidated[0] * present[:, None]).all()
+    assert (temporary[2][present] < temporary[1][present]).any()
+    assert (consolidated[3][~present] == consolidated[0][~present]).all()
+
+
+def test_the_captions_tell_a_merge_from_a_copy():
+    assert f"{np.nanmax(trained(PAGE).merges[-1].kept):.0%}** its old self" in captions(drawn(PAGE))
+    assert "rows are copied in" in captions(drawn(PAGE, stream="split"))
+    assert "every wpast is **0**" in captions(drawn(PAGE, view="counts", stream="split"))
+
+
+def test_the_caption_says_when_the_plain_head_wins():
+    assert "ahead of the plain head" in captions(drawn(PAGE, view="rival"))
+    assert "behind the plain head" in captions(drawn(PAGE, view="rival", stream="instances"))
+
+
+def test_the_backbone_view_explains_why_a_mixed_stream_has_none():
+    words = captions(drawn(PAGE, view="backbones", stream="mixed", features="pixels", train_per_class=20))
+    assert "No backbone may run on the mixed stream" in words

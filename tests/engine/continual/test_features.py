@@ -1,0 +1,72 @@
+"""What `slda` and `cwr` share: their features, and the report that they give for any stream."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.continual import backbone, cwr_experiment, slda_experiment
+from engine.continual.features import encoded, extractor
+from engine.data import streams
+from engine.errors import BadSetting
+from engine.experiment import Context
+from tests.support import result_of
+
+both = pytest.mark.parametrize("method", [slda_experiment, cwr_experiment], ids=["slda", "cwr"])
+
+
+def small(method, **changes):
+    return method.EXPERIMENT.settings.parse({"train_per_class": 20, "stream": "split"} | changes)
+
+
+@pytest.mark.parametrize(("dataset", "source"), [("fashion", "mnist"), ("mnist", "fashion")])
+def test_the_backbone_comes_from_other_data_and_the_scale_from_the_first_task(dataset, source):
+    settings = small(cwr_experiment, dataset=dataset)
+    stream = settings.make_stream()
+    first, *_, last = encoded(stream, extractor(settings, stream, "cpu"), "cpu")
+    raw_first, raw_last = (backbone.features(stream.tasks[k].train.images, source, "cpu") for k in (0, -1))
+    assert first.x.square().mean() == pytest.approx(1, rel=1e-4)
+    np.testing.assert_allclose(last.x, raw_last / np.sqrt((raw_first**2).mean()), rtol=1e-4)
+
+
+@both
+def test_a_mixed_stream_is_refused_a_backbone_but_runs_on_pixels(method):
+    with pytest.raises(BadSetting, match="seen the future"):
+        small(method, stream="mixed")
+    mixed = streams.mixed(20, 0)
+    with pytest.raises(BadSetting, match="seen the future"):
+        method.report(small(method), mixed, Context())
+    assert method.report(small(method, features="pixels"), mixed, Context()).grid_task_given[-1].mean() > 0.5
+
+
+@both
+def test_the_report_agrees_with_the_run(method):
+    settings = small(method)
+    report = method.report(settings, settings.make_stream(), Context())
+    assert report.grid[-1].mean() == pytest.approx(result_of(settings).metrics["accuracy"], abs=1e-3)
+    assert (np.isnan(report.grid) == np.triu(np.ones((5, 5), bool), 1)).all()
+    assert report.grid_task_given[-1].mean() > report.grid[-1].mean() + 0.1
+
+
+@both
+def test_the_report_takes_one_task_whose_classes_do_not_start_at_zero(method):
+    stream = small(method, train_per_class=200).make_stream()
+    report = method.report(small(method), replace(stream, tasks=stream.tasks[-1:]), Context())
+    assert report.grid.shape == (1, 1)
+    assert report.grid[0, 0] == report.grid_task_given[0, 0] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("method", "changes", "head_bytes"),
+    [
+        (slda_experiment, {}, 8 * (10 * 512 + 10 + 512 * 512)),
+        (slda_experiment, {"covariance": "diagonal"}, 8 * (10 * 512 + 10 + 512)),
+        (slda_experiment, {"covariance": "none"}, 8 * (10 * 512 + 10)),
+        (cwr_experiment, {}, 4 * (10 * 512 + 10)),
+        (cwr_experiment, {"backbone": "first-batch"}, 4 * (10 * 512 + 10)),
+    ],
+)
+def test_stored_bytes_count_the_backbone_and_the_head(method, changes, head_bytes):
+    settings = small(method, **changes)
+    weights = sum(weight.numel() for weight in backbone.Backbone().parameters())
+    assert method.report(settings, settings.make_stream(), Context()).stored_bytes == 4 * weights + head_bytes
