@@ -29,6 +29,10 @@ class Context:
 
         return Context(self.device, progress, self.inputs)
 
+    def parts(self, count: int) -> "list[Context]":
+        """The contexts of `count` equal stages."""
+        return [self.part(index / count, (index + 1) / count) for index in range(count)]
+
 
 @dataclass(frozen=True)
 class Result:

@@ -11,12 +11,13 @@ from engine.continual.last_layer import LastLayer
 from engine.continual.loop import Moment, train
 from engine.continual.lucir import Lucir
 from engine.continual.naive import Naive
-from engine.continual.networks import Classifier
+from engine.continual.networks import Classifier, state_bytes
 from engine.continual.replay import Replay
 from engine.continual.settings import Memory, Optimizer, ReplayMode, SplitSettings
 from engine.continual.tasks import RULED_OUT, on_device
 from engine.continual.weight_aligning import WeightAligning
 from engine.data.images import Examples
+from engine.data.streams import Stream
 from engine.devices import to_numpy
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
@@ -107,21 +108,31 @@ class ClassifierBiasResult(Result):
     cosine_scale: float | None
 
 
-def make_method(settings: ClassifierBiasSettings, network: Classifier) -> Naive:
+def make_method(settings: ClassifierBiasSettings, stream: Stream, device: str) -> Naive:
+    sizes = (stream.pixels, settings.hidden, len(stream.class_names))
+    with torch.device(device):
+        network = Classifier(*sizes, cosine=settings.cosine, bottleneck=settings.bottleneck)
     if settings.method == "naive":
         return Naive(network)
     kind = {"lucir": Lucir, "weight-aligning": WeightAligning}.get(settings.method, Replay)
     return kind(network, settings.memory, settings.replay == "balanced", settings.seed)
 
 
+def report(settings: ClassifierBiasSettings, stream: Stream, context: Context) -> scores.Report:
+    tasks, method = on_device(stream, context.device), make_method(settings, stream, context.device)
+    grids = scores.both_grids(
+        method, tasks, train(method, tasks, settings, context, settings.optimizer, moments=1)
+    )
+    memory = method.memory_bytes() if isinstance(method, Replay) else 0
+    return scores.Report(*grids, state_bytes(method.network) + memory)
+
+
 def run(settings: ClassifierBiasSettings, context: Context) -> ClassifierBiasResult:
     stream = settings.make_stream()
     tasks = on_device(stream, context.device)
     classes = len(stream.class_names)
-    with torch.device(context.device):
-        network = Classifier(
-            stream.pixels, settings.hidden, classes, cosine=settings.cosine, bottleneck=settings.bottleneck
-        )
+    method = make_method(settings, stream, context.device)
+    network = method.network
 
     test = Examples.joined([task.test for task in stream.tasks])
     x_test = torch.cat([task.x_test for task in tasks])
@@ -142,7 +153,7 @@ def run(settings: ClassifierBiasSettings, context: Context) -> ClassifierBiasRes
         features = to_numpy(network.body(x_test)) if settings.bottleneck and moment.done == 1 else None
         return Snapshot(moment, old, new, LastLayer.of(network.head), free, guided, logits[shown], features)
 
-    moments = train(make_method(settings, network), tasks, settings, context, settings.optimizer)
+    moments = train(method, tasks, settings, context, settings.optimizer)
     snapshots = [look(moment) for moment in moments]
     last = snapshots[-1]
     return ClassifierBiasResult(

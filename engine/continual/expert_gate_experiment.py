@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from engine.continual import scores
 from engine.continual.expert_gate import ChildExpert, Descent, Expert, Gate, choose_parent, hold_out
 from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate_rival import MEMORIES, rival_routing
 from engine.continual.expert_gate_routing import Attempt, Router, answer, attempt, weights_of
 from engine.continual.loop import train
-from engine.continual.networks import Classifier
+from engine.continual.networks import Classifier, head_bytes, state_bytes
 from engine.continual.settings import Epochs, Hidden, StreamKind, StreamSettings, TrainPerClass
 from engine.continual.tasks import TaskData, on_device
 from engine.data.images import Examples
@@ -121,6 +122,28 @@ class Learner:
         return float(to_numpy(before.argmax(dim=1) == after.argmax(dim=1)).mean())
 
 
+def report(settings: ExpertGateSettings, stream: Stream, context: Context) -> scores.Report:
+    tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
+    learner = Learner(stream, settings, stream.tasks[0].test.images[:1])
+    for task, part in zip(tasks, context.parts(len(tasks)), strict=True):
+        learner.learn(task, held_out[task.index], part)
+
+    # Autoencoders and experts never change, so the first few of them are the model of an earlier time.
+    networks = [expert.network for expert in learner.experts]
+    routed, given = np.full((2, len(tasks), len(tasks)), np.nan)
+    for j, task in enumerate(tasks):
+        errors, labels = to_numpy(learner.gate.errors(task.x_test)), to_numpy(task.y_test)
+        right = np.array(
+            [answer(networks[t.index], task.x_test, t.own).argmax(axis=1) == labels for t in tasks]
+        )
+        given[j:, j] = right[j].mean()
+        for now in range(j, len(tasks)):
+            routed[now, j] = right[errors[:, : now + 1].argmin(axis=1), np.arange(len(labels))].mean()
+    heads = sum(head_bytes(settings.hidden, len(task.classes)) for task in stream.tasks)
+    bodies = state_bytes(*learner.gate.autoencoders, *(network.body for network in networks))
+    return scores.Report(routed, given, bodies + heads)
+
+
 def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
     stream = settings.make_stream()
     tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
@@ -129,11 +152,11 @@ def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
 
     learner = Learner(stream, settings, examples.images)
     learning = context.part(0, 0.5) if settings.rival else context
-    for task, part in zip(tasks, _parts(learning, len(tasks)), strict=True):
+    for task, part in zip(tasks, learning.parts(len(tasks)), strict=True):
         learner.learn(task, held_out[task.index], part)
     rivals = {
         memory: rival_routing(tasks, memory, settings, part)
-        for memory, part in zip(MEMORIES, _parts(context.part(0.5, 1), len(MEMORIES)), strict=True)
+        for memory, part in zip(MEMORIES, context.part(0.5, 1).parts(len(MEMORIES)), strict=True)
         if settings.rival
     }
 
@@ -182,10 +205,6 @@ def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
         answers_kept={child: learner.answers_kept(child) for child in learner.descents},
         rivals=rivals,
     )
-
-
-def _parts(context: Context, count: int) -> list[Context]:
-    return [context.part(index / count, (index + 1) / count) for index in range(count)]
 
 
 def _owners(parts: Sequence[Examples]) -> np.ndarray:

@@ -7,12 +7,14 @@ import numpy as np
 import torch
 
 from engine.continual import scores
-from engine.continual.hat import GatedNetwork
+from engine.continual.hat import GatedNetwork, Hat
 from engine.continual.hat_gates import capacity_used
 from engine.continual.hat_records import AnnealingStep, LayerUpdate, RecordedHat, Trained
 from engine.continual.loop import Moment, train
+from engine.continual.networks import head_bytes, state_bytes
 from engine.continual.settings import BatchSize, Hidden, StreamSettings
 from engine.continual.tasks import on_device
+from engine.data.streams import Stream
 from engine.devices import to_numpy
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
@@ -73,11 +75,24 @@ class HatResult(Result):
         return self.snapshots[-1].gates
 
 
+def new_network(settings: HatSettings, stream: Stream, device: str) -> GatedNetwork:
+    with torch.device(device):
+        return GatedNetwork(stream.pixels, settings.hidden, len(stream.class_names), len(stream.tasks))
+
+
+def report(settings: HatSettings, stream: Stream, context: Context) -> scores.Report:
+    tasks, network = on_device(stream, context.device), new_network(settings, stream, context.device)
+    method = Hat(network, settings.sparsity, settings.s_max)
+    grid = scores.accuracy_grid(
+        method, tasks, train(method, tasks, settings, context, moments=1), task_given=True
+    )
+    heads = sum(head_bytes(settings.hidden, len(task.classes)) for task in stream.tasks)
+    return scores.Report(None, grid, state_bytes(network.layers, network.embeddings) + heads)
+
+
 def run(settings: HatSettings, context: Context) -> HatResult:
     stream = settings.make_stream()
-    tasks = on_device(stream, context.device)
-    with torch.device(context.device):
-        network = GatedNetwork(stream.pixels, settings.hidden, len(stream.class_names), len(tasks))
+    tasks, network = on_device(stream, context.device), new_network(settings, stream, context.device)
     method = RecordedHat(network, settings.sparsity, settings.s_max)
 
     def look(moment: Moment) -> Snapshot:

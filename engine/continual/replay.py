@@ -29,6 +29,10 @@ class Replay(Naive):
             return task.x, task.y
         return torch.cat([task.x, self.memory[0]]), torch.cat([task.y, self.memory[1]])
 
+    def memory_bytes(self) -> int:
+        """An image is stored as a byte a pixel, and one for its label."""
+        return self.memory[0].numel() + len(self.memory[1]) if self.memory else 0
+
     def rehearse(self, batch: Batch) -> Batch:
         """Balanced replay: every step sees as many old examples as new ones."""
         if self.memory is None or not self.balanced:

@@ -1,6 +1,6 @@
 """How well a continual learner does, on held-out data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,25 @@ def accuracy_by_task(method: Method, tasks: Sequence[TaskData], now: int, *, tas
     return accuracy
 
 
+def accuracy_grid(
+    method: Method, tasks: Sequence[TaskData], moments: Iterable[Moment], *, task_given: bool
+) -> np.ndarray:
+    """Trains through `moments`, and tests on the tasks so far at the end of each."""
+    ends = (moment.task for moment in moments if moment.done == 1)
+    return np.array([accuracy_by_task(method, tasks, now, task_given=task_given) for now in ends])
+
+
+def both_grids(
+    method: Method, tasks: Sequence[TaskData], moments: Iterable[Moment]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, without the task label and with it."""
+    ends = (moment.task for moment in moments if moment.done == 1)
+    rows = np.array(
+        [[accuracy_by_task(method, tasks, now, task_given=g) for g in (False, True)] for now in ends]
+    )
+    return rows[:, 0], rows[:, 1]
+
+
 def after_each_task(moments: Sequence[Moment], recorded: np.ndarray) -> np.ndarray:
     """The rows of a recording that were taken at the end of a task."""
     return recorded[[moment.done == 1 for moment in moments]]
@@ -41,6 +60,16 @@ def after_each_task(moments: Sequence[Moment], recorded: np.ndarray) -> np.ndarr
 def forgetting(grid: np.ndarray) -> float:
     """A task's best earlier accuracy minus its last, averaged. `grid[i, j]` is task j after task i."""
     return float(np.mean([grid[j:-1, j].max() - grid[-1, j] for j in range(len(grid) - 1)]))
+
+
+def backward_transfer(grid: np.ndarray) -> float:
+    """What later tasks did to a task: its last accuracy minus that when it was learned, averaged."""
+    return float((grid[-1] - grid.diagonal())[:-1].mean())
+
+
+def forward_transfer(grid: np.ndarray, alone: np.ndarray) -> float:
+    """What earlier tasks did for a task: its accuracy when learned minus that of learning it alone."""
+    return float((grid.diagonal() - alone)[1:].mean())
 
 
 def confusion(labels: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:

@@ -20,6 +20,9 @@ Dataset = Annotated[
 ]
 StreamKind = Annotated[str, About("Task stream", "How the data is made into tasks.", choices=streams.STREAMS)]
 Tasks = Annotated[int, About("Tasks", "How many tasks arrive, one after another.", 2, 10, range(2, 11))]
+Rotation = Annotated[
+    float, About("Rotation", "Degrees between one task and the next.", 0, 180, (2, 5, 10, 20, 30, 45, 90))
+]
 TrainPerClass = Annotated[
     int,
     About(
@@ -113,9 +116,7 @@ class StreamSettings(SplitSettings):
     """Training on any of the task streams."""
 
     stream: StreamKind = "split"
-    rotation: Annotated[
-        float, About("Rotation", "Degrees between one task and the next.", 0, 180, (2, 5, 10, 20, 30, 45, 90))
-    ] = 30.0
+    rotation: Rotation = 30.0
 
     def splits_classes(self) -> bool:
         return self.stream == "split"

@@ -121,11 +121,24 @@ class NoBoundariesResult(Result):
     timeline: Timeline
 
 
-def run(settings: SupSupSettings, context: Context) -> Result:
-    stream = settings.make_stream()
+def new_method(settings: SupSupSettings, stream: Stream, device: str) -> SupSup:
     sizes = (stream.pixels, settings.hidden, settings.hidden, settings.outputs)
     top_share = settings.density if settings.mask_rule == "top-share" else None
-    method = SupSup(fixed_weights(sizes, settings.seed, context.device), top_share, settings.seed)
+    return SupSup(fixed_weights(sizes, settings.seed, device), top_share, settings.seed)
+
+
+def report(settings: SupSupSettings, stream: Stream, context: Context) -> scores.Report:
+    """With the task label choosing the mask."""
+    method, tasks = new_method(settings, stream, context.device), on_device(stream, context.device)
+    moments = train(method, tasks, settings, context, "rmsprop", moments=1)
+    grid = scores.accuracy_grid(method, tasks, moments, task_given=True)
+    stored = StoredModel.of(Superposition.of(method, len(tasks)), settings.seed, stream.scaling)
+    return scores.Report(None, grid, stored.stored_bytes())
+
+
+def run(settings: SupSupSettings, context: Context) -> Result:
+    stream = settings.make_stream()
+    method = new_method(settings, stream, context.device)
     learn = _with_boundaries if settings.boundaries else _without_boundaries
     return learn(method, stream, settings, context)
 

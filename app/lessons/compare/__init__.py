@@ -1,0 +1,27 @@
+"""What does each method pay for what it remembers?"""
+
+from app.lessons.compare import masks, measures, small_tasks, trade_off
+from app.lessons.compare.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.continual.compare_experiment import CompareSettings
+
+LESSON = Lesson(
+    CompareSettings,
+    main_settings=("memory", "train_per_class", "stream", "dataset", "tasks"),
+    views=(trade_off.VIEW, measures.TRANSFER, measures.COST, masks.VIEW, small_tasks.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Lopez-Paz and Ranzato, *Gradient Episodic Memory for Continual Learning*, NeurIPS 2017: the grid of "
+        "accuracies, and backward transfer.",
+        "Each method's own page names its paper.",
+    ),
+    simplified=(
+        "All methods get the same images and the same number of passes, but "
+        "each keeps the network, optimiser "
+        "and learning rate of its own page, untuned for this stream. CWR\\*, "
+        "streaming LDA and Piggyback start "
+        "from a CNN pretrained on other images, whose bytes are counted. Joint training keeps every image, "
+        "and is a yardstick. SupSup is given the task label here; its own page "
+        "infers it. Nothing is compressed."
+    ),
+)

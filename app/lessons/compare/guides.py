@@ -1,0 +1,65 @@
+"""Guided experiments."""
+
+from app.lessons.compare.shared import CompareScene, kilobytes, members, metric, spreads, title
+from app.lessons.lesson import Guide, Outcome
+
+
+def _accuracy(scene: CompareScene, *methods: str) -> list[float]:
+    return [s.mean for s in spreads(scene.results.values(), methods, lambda result: result.accuracy).values()]
+
+
+def _no_images_kept(scene: CompareScene) -> Outcome:
+    lwf, naive, replay = _accuracy(scene, "lwf", "naive", "replay")
+    return Outcome(
+        lwf - naive < replay - lwf,
+        f"LwF scores {lwf:.0%}, between naive training's {naive:.0%} and replay's {replay:.0%}.",
+    )
+
+
+def _smallest_mask(scene: CompareScene) -> Outcome:
+    added = spreads(scene.results.values(), members("given"), metric("bytes_per_task", 1e-3))
+    listed = ", ".join(f"{title(method)} {kilobytes(spread.mean)}" for method, spread in added.items())
+    return Outcome(
+        min(added, key=lambda method: added[method].mean) == "hat", f"Each further task adds: {listed}."
+    )
+
+
+def _who_forgets(scene: CompareScene) -> Outcome:
+    found = spreads(scene.results.values(), ("naive", "slda"), metric("forgetting", 100))
+    naive, slda = found["naive"].mean, found["slda"].mean
+    return Outcome(
+        slda > 2, f"Streaming LDA loses {slda:.0f} points of each old task, and naive training {naive:.0f}."
+    )
+
+
+GUIDES = (
+    Guide(
+        "lwf",
+        "LwF keeps no images. Without task labels, is it nearer to naive training or to replay?",
+        ("Nearer to naive training", "Nearer to replay"),
+        expected=0,
+        link={},
+        outcome=_no_images_kept,
+        why="It keeps the old classes in order among themselves, but never sees one beat a new class.",
+        shows_failure=True,
+    ),
+    Guide(
+        "smallest-mask",
+        "Which mask method adds the fewest bytes for each task?",
+        ("Piggyback, with one bit a weight", "SupSup, with one bit a weight", "HAT, with 32 bits a unit"),
+        expected=2,
+        link={"view": "masks"},
+        outcome=_smallest_mask,
+        why="A unit has hundreds of weights, so a number for each unit is "
+        "smaller than a bit for each weight.",
+    ),
+    Guide(
+        "frozen-forgetting",
+        "Streaming LDA never changes an old class's mean. Is its forgetting zero?",
+        ("Old tasks keep their accuracy", "Old tasks still lose accuracy"),
+        expected=1,
+        link={"view": "transfer"},
+        outcome=_who_forgets,
+        why="Without the task label, each new class is one more wrong answer that an old image can be given.",
+    ),
+)

@@ -1,0 +1,88 @@
+"""Forgetting, transfer, bytes and time, for one group of methods at a time."""
+
+from app.figures.panel import Panel
+from app.lessons.compare import shared
+from app.lessons.compare.shared import GROUPS, CompareScene, bar_panel, kilobytes, metric, points, spreads
+from app.lessons.lesson import View
+from engine.continual import compare_experiment, scores
+
+
+def _group(scene: CompareScene) -> tuple[list[str], str]:
+    group = scene.choice("label", "Methods", GROUPS, help="The two groups answer different questions.")
+    return shared.members(group), ", label given" * (group == "given")
+
+
+def draw_transfer(scene: CompareScene) -> list[Panel]:
+    methods, given = _group(scene)
+    measures = (
+        ("forgetting", f"Forgetting{given}", shared.left_out(scene.settings, methods)),
+        ("backward_transfer", f"Backward transfer{given}", " Below 0, later tasks did harm."),
+        ("forward_transfer", "Forward transfer, label given", " Above 0, earlier tasks helped."),
+    )
+    return [
+        bar_panel(
+            heading,
+            "Points of accuracy",
+            methods,
+            spreads(scene.results.values(), methods, metric(name, 100)),
+            points,
+            remark,
+        )
+        for name, heading, remark in measures
+    ]
+
+
+def transfer_maths(scene: CompareScene) -> str:
+    result = scene.result
+    metrics = result.metrics
+    return (
+        "$R_{ij}$ is the accuracy on task $j$ after task $i$, of $T$ tasks, "
+        "and $A_j$ that of the same method "
+        f"trained on task $j$ alone. For {shared.title(result.settings.method)} "
+        f"on seed {result.settings.seed}:\n\n"
+        r"$$\text{forgetting} = \operatorname*{mean}_{j<T}\,\bigl(\max_{i<T} R_{ij} - R_{Tj}\bigr)"
+        f" = {metrics['forgetting']:.3f}$$"
+        r"$$\text{backward transfer} = \operatorname*{mean}_{j<T}\,(R_{Tj} - R_{jj})"
+        f" = {metrics['backward_transfer']:.3f}$$"
+        r"$$\text{forward transfer} = \operatorname*{mean}_{j>1}\,(R_{jj} - A_j)"
+        f" = {metrics['forward_transfer']:.3f}$$"
+        "\n\nForward transfer always uses the task label: without it, a later task would seem harder merely "
+        "for having more classes to compete with. A whisker that crosses 0 means that the seeds disagree."
+    )
+
+
+def draw_cost(scene: CompareScene) -> list[Panel]:
+    methods, _ = _group(scene)
+    results = scene.results.values()
+    stored, added = (
+        spreads(results, methods, metric(name, 1e-3)) for name in ("stored_bytes", "bytes_per_task")
+    )
+    seconds = spreads(results, methods, lambda result: result.processor_seconds)
+    return [
+        bar_panel(
+            "Stored in all", "kB", methods, stored, kilobytes, shared.left_out(scene.settings, methods)
+        ),
+        bar_panel("Added by each further task", "kB", methods, added, kilobytes),
+        bar_panel("Time to learn and test", "Processor seconds", methods, seconds, "{:.2f} s".format),
+    ]
+
+
+def cost_maths(scene: CompareScene) -> str:
+    result = scene.result
+    return (
+        "$B_T$ is what a method stores after all $T$ tasks, and $B_1$ after the first alone. For "
+        f"{shared.title(result.settings.method)}, $B_T = {result.metrics['stored_bytes']}$ bytes and\n\n"
+        rf"$$\frac{{B_T - B_1}}{{T - 1}} = {result.metrics['bytes_per_task']:.0f} \text{{ bytes a task}}$$"
+        "\n\nTime covers training and a test after each task, on this machine. "
+        "It leaves out pretraining, and the "
+        "one pass through a frozen backbone that gives CWR\\* and streaming LDA their features."
+    )
+
+
+SCORES = (scores.forgetting, scores.backward_transfer, scores.forward_transfer)
+TRANSFER = View(
+    "transfer", "Forgetting and transfer", draw_transfer, transfer_maths, SCORES, shared.runs, shared.HIDDEN
+)
+COST = View(
+    "cost", "Bytes and time", draw_cost, cost_maths, (compare_experiment.run,), shared.runs, shared.HIDDEN
+)

@@ -1,0 +1,133 @@
+"""The runs that this page's views ask for, and their means and ranges over seeds."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, figure, named_axis
+from app.figures.panel import Panel, Table, Trace
+from app.lessons.scene import Scene
+from engine.continual.compare_entrants import ENTRANTS
+from engine.continual.compare_experiment import CompareResult, CompareSettings, Spread
+from engine.errors import BadSetting
+
+CompareScene = Scene[CompareSettings, CompareResult]
+Measure = Callable[[CompareResult], float]
+
+SEEDS = 3
+HIDDEN = ("method", "transfer")
+GROUPS = {"without": "No task label", "given": "Task label given"}
+
+
+def members(group: str) -> list[str]:
+    return [method for method, entrant in ENTRANTS.items() if entrant.needs_label == (group == "given")]
+
+
+def refusal(settings: CompareSettings, method: str) -> str:
+    """Why the method makes no sense on this stream; empty if it does."""
+    try:
+        settings.but(method=method)
+    except BadSetting as error:
+        return error.reason
+    return ""
+
+
+def runs(settings: CompareSettings, methods: Iterable[str] = ENTRANTS) -> dict[str, CompareSettings]:
+    """Every method's first seed comes before any second, so that the picture fills in evenly."""
+    possible = [method for method in methods if not refusal(settings, method)]
+    seeds = [(settings.seed + extra) % 2**31 for extra in range(SEEDS)]
+    return {
+        f"{ENTRANTS[method].title}, seed {seed}": settings.but(method=method, seed=seed, transfer=True)
+        for seed in seeds
+        for method in possible
+    }
+
+
+def spreads(results: Iterable[CompareResult], methods: Iterable[str], measure: Measure) -> dict[str, Spread]:
+    """By method, for those with a finished run."""
+    finished = list(results)
+    values = {method: [measure(r) for r in finished if r.settings.method == method] for method in methods}
+    return {method: Spread.of(found) for method, found in values.items() if found}
+
+
+def metric(name: str, times: float = 1) -> Measure:
+    return lambda result: times * result.metrics[name]
+
+
+def title(method: str) -> str:
+    return ENTRANTS[method].title
+
+
+def left_out(settings: CompareSettings, methods: Iterable[str]) -> str:
+    """A sentence, with a leading space, on the methods that this stream rules out."""
+    refused = [title(method) for method in methods if refusal(settings, method)]
+    why = (
+        "a pretrained backbone has seen its images" if settings.stream == "mixed" else "it has no new classes"
+    )
+    return f" Not run on this stream, as {why}: {', '.join(refused)}." if refused else ""
+
+
+def whiskers(values: Iterable[Spread]) -> dict[str, object]:
+    """From the lowest seed to the highest."""
+    above, below = zip(*((s.high - s.mean, s.mean - s.low) for s in values), strict=True)
+    return {"array": above, "arrayminus": below, "color": theme.INK, "thickness": 1.2, "width": 3}
+
+
+def table(name: str, found: Mapping[str, Spread]) -> Table:
+    columns = {name: "mean", "lowest seed": "low", "highest seed": "high"}
+    return {"method": [title(m) for m in found]} | {
+        column: [getattr(spread, part) for spread in found.values()] for column, part in columns.items()
+    }
+
+
+def bar_panel(
+    heading: str,
+    unit: str,
+    methods: list[str],
+    found: Mapping[str, Spread],
+    written: Callable[[float], str],
+    remark: str = "",
+    width: int = 4,
+    height: int = 340,
+) -> Panel:
+    """A bar for each method's mean, with a whisker over the seeds and its value in a column on the right."""
+    names = named_axis("", [title(method) for method in methods], downwards=True)
+    if not found:
+        return Panel(
+            heading, figure([], axis(unit, 0, 1), names, height), "No run has ended yet.", width=width
+        )
+    low, high = min(0.0, *(s.low for s in found.values())), max(0.0, *(s.high for s in found.values()))
+    room = 0.05 * (high - low) or 1.0
+    scale: Axis = axis(unit, low - room * (low < 0), high + room, nticks=4, showgrid=False, tickangle=0)
+    rows = [methods.index(method) for method in found]
+    means = [spread.mean for spread in found.values()]
+    trace: Trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": means,
+        "y": rows,
+        "width": 0.62,
+        "hoverinfo": "none",
+    }
+    trace |= {"marker": {"color": theme.PLAIN}, "error_x": whiskers(found.values())}
+    values = [
+        {"xref": "paper", "x": 1, "xanchor": "left", "y": row, "text": written(mean)}
+        for row, mean in zip(rows, means, strict=True)
+    ]
+    least, most = (pick(found, key=lambda method: found[method].mean) for pick in (min, max))
+    ends = written(found[least].mean), written(found[most].mean)
+    caption = f"From **{ends[0]}** ({title(least)}) to **{ends[1]}** ({title(most)})."
+    return Panel(
+        heading,
+        figure([trace], scale, names, height, annotations=values, margin={"r": 58}),
+        (caption if ends[0] != ends[1] else f"**{ends[0]}** for all.") + remark,
+        table(unit.lower(), found),
+        width,
+    )
+
+
+def points(value: float) -> str:
+    return f"{round(value, 1) + 0:.1f}".replace("-", "−")
+
+
+def kilobytes(value: float) -> str:
+    return f"{value / 1000:.1f} MB" if value >= 1000 else f"{value:.{value < 10:d}f} kB"

@@ -1,0 +1,77 @@
+"""What happens as tasks get small."""
+
+import numpy as np
+
+from app.figures.basics import figure, heatmap, named_axis
+from app.figures.panel import Panel
+from app.lessons.compare import shared
+from app.lessons.compare.shared import GROUPS, CompareScene, members, spreads, title
+from app.lessons.lesson import View
+from engine.continual import compare_experiment
+from engine.continual.compare_experiment import CompareSettings
+
+SIZES = (100, 30, 10)
+
+
+def runs(settings: CompareSettings) -> dict[str, CompareSettings]:
+    return {
+        f"{label}, {size} a class": run.but(train_per_class=size, transfer=False)
+        for label, run in shared.runs(settings).items()
+        for size in SIZES
+    }
+
+
+def draw(scene: CompareScene) -> list[Panel]:
+    return [_panel(scene, group) for group in GROUPS]
+
+
+def _panel(scene: CompareScene, group: str) -> Panel:
+    methods = members(group)
+    means = np.full((len(methods), len(SIZES)), np.nan)
+    text = [[""] * len(SIZES) for _ in methods]
+    for column, size in enumerate(SIZES):
+        results = (result for result in scene.results.values() if result.settings.train_per_class == size)
+        for method, spread in spreads(results, methods, lambda result: result.accuracy).items():
+            means[methods.index(method), column] = spread.mean
+            text[methods.index(method)][column] = (
+                f"<b>{100 * spread.mean:.0f}</b> ({100 * spread.low:.0f}–{100 * spread.high:.0f})"
+            )
+
+    names, lost = [title(method) for method in methods], means[:, 0] - means[:, -1]
+    caption = "The runs are still arriving."
+    if np.isfinite(lost).any():
+        best, worst = int(np.nanargmax(means[:, -1])), int(np.nanargmax(lost))
+        caption = f"With {SIZES[-1]} images a class, {names[best]} leads at **{means[best, -1]:.0%}**."
+        if lost[worst] >= 0.005:
+            caption += f" {names[worst]} loses most on the way there, **{100 * lost[worst]:.0f} points**."
+    sizes = named_axis("Training images a class", [str(size) for size in SIZES])
+    return Panel(
+        f"{GROUPS[group]}: accuracy in %, and its range over seeds",
+        figure([heatmap(means, 0, 1, text)], sizes, named_axis("", names, downwards=True), 420),
+        caption + shared.left_out(scene.settings, methods),
+        {"method": names} | {f"{size} a class": means[:, column] for column, size in enumerate(SIZES)},
+        width=6,
+    )
+
+
+def maths(scene: CompareScene) -> str:
+    epochs = scene.settings.epochs
+    return (
+        "A task of $n$ images, in batches of $b$, gives a method\n\n"
+        rf"$$\text{{steps}} = \text{{epochs}} \times \lceil n / b \rceil = {epochs} \lceil n / b \rceil$$"
+        "\n\nso a small task means fewer steps as well as fewer examples. A "
+        "method that starts a new mask, column "
+        "or expert for each task has to train it from those alone. Raise the "
+        "epochs to tell the two causes apart."
+    )
+
+
+VIEW = View(
+    "small-tasks",
+    "Small tasks",
+    draw,
+    maths,
+    (compare_experiment.run,),
+    runs,
+    (*shared.HIDDEN, "train_per_class"),
+)

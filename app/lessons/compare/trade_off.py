@@ -1,0 +1,98 @@
+"""The main picture: accuracy against stored bytes, with and without the task label."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure, literal
+from app.figures.panel import Panel, Trace
+from app.lessons.compare import shared
+from app.lessons.compare.shared import GROUPS, CompareScene, kilobytes, members, metric, spreads, title
+from app.lessons.lesson import View
+from engine.continual import compare_experiment, scores
+
+HEIGHT = 420
+LABEL_GAP = 0.056  # of the accuracy axis: one line of text
+TICKS = (1, 10, 100, 1000, 10_000, 100_000)  # in kB
+
+
+def draw(scene: CompareScene) -> list[Panel]:
+    sizes = np.log10([result.metrics["stored_bytes"] / 1000 for result in scene.results.values()])
+    ends = min(1.9, sizes.min() - 0.15), max(3.2, sizes.max() + 0.15)
+    return [_panel(scene, group, *ends) for group in GROUPS]
+
+
+def _panel(scene: CompareScene, group: str, left: float, right: float) -> Panel:
+    methods, results = members(group), scene.results.values()
+    accuracy = spreads(results, methods, lambda result: result.accuracy)
+    size = {method: s.mean for method, s in spreads(results, methods, metric("stored_bytes", 1e-3)).items()}
+    ranked = sorted(accuracy, key=lambda method: -accuracy[method].mean)
+    heights = _apart([accuracy[method].mean for method in ranked])
+
+    traces: list[Trace] = []
+    labels = []
+    for method, height in zip(ranked, heights, strict=True):
+        x, y = np.log10(size[method]), accuracy[method].mean
+        leader = {"color": theme.PLAIN, "width": 1, "dash": "dot"}
+        traces.insert(
+            0, {"x": [x, right], "y": [y, height], "mode": "lines", "line": leader, "hoverinfo": "skip"}
+        )
+        marker = {"color": theme.CHOSEN, "size": 11, "line": {"color": theme.PAPER, "width": 1}}
+        point = {"x": [x], "y": [y], "mode": "markers", "marker": marker, "cliponaxis": False}
+        hover = f"{literal(title(method))}: {y:.1%}, {kilobytes(size[method])}<extra></extra>"
+        traces.append(point | {"error_y": shared.whiskers([accuracy[method]]), "hovertemplate": hover})
+        text = f"<b>{y:.0%}</b> {literal(title(method))}"
+        labels.append({"xref": "paper", "x": 1, "xanchor": "left", "y": height, "text": text})
+
+    ticks = {"tickvals": np.log10(TICKS), "ticktext": [kilobytes(tick).replace(".0", "") for tick in TICKS]}
+    stored = axis("Stored, on a logarithmic scale", left, right, zeroline=False, **ticks)
+    share = axis("Accuracy after the last task", 0, 1.03, tickformat=".0%", dtick=0.25)
+    caption = "No run has ended yet."
+    if ranked:
+        best, smallest = ranked[0], min(size, key=size.__getitem__)
+        caption = f"{title(best)} scores highest, **{accuracy[best].mean:.0%}** with {kilobytes(size[best])}"
+        caption += (
+            "." if smallest == best else f"; {title(smallest)} stores least, **{kilobytes(size[smallest])}**."
+        )
+        caption += shared.left_out(scene.settings, methods) or f" Whiskers span up to {shared.SEEDS} seeds."
+    return Panel(
+        GROUPS[group] + (": an easier question" if group == "given" else ""),
+        figure(traces, stored, share, HEIGHT, annotations=labels, showlegend=False, margin={"r": 140}),
+        caption,
+        {**shared.table("accuracy", accuracy), "stored kB": list(size.values())},
+        width=6,
+    )
+
+
+def _apart(heights: list[float]) -> list[float]:
+    """Falling label heights, as near to these as they can be without touching or leaving the axis."""
+    placed: list[float] = []
+    for index, height in enumerate(heights):
+        ceiling = placed[-1] - LABEL_GAP if placed else 1.0
+        placed.append(max(min(height, ceiling), LABEL_GAP * (len(heights) - index - 0.5)))
+    return placed
+
+
+def maths(scene: CompareScene) -> str:
+    result = scene.result
+    return (
+        "$R_{ij}$ is the test accuracy on task $j$ after learning task $i$, of $T$ tasks. For "
+        f"{title(result.settings.method)} on seed {result.settings.seed},\n\n"
+        rf"$$\text{{accuracy}} = \frac1T \sum_j R_{{Tj}} = {result.accuracy:.3f}$$"
+        f"\n\nand it stores {result.metrics['stored_bytes']:,} bytes. That "
+        "counts all that is needed to predict "
+        "and to go on learning: four bytes a weight, one bit a mask entry, and one byte a stored pixel.\n\n"
+        "With the task label, an image competes only among its own task's "
+        "classes, so the two panels cannot be "
+        "ranked against each other."
+    )
+
+
+VIEW = View(
+    "trade-off",
+    "Accuracy and size",
+    draw,
+    maths,
+    (compare_experiment.run, scores.accuracy_by_task),
+    shared.runs,
+    shared.HIDDEN,
+)
