@@ -1,0 +1,24 @@
+"""How many tasks can be packed into one network?"""
+
+from app.lessons.lesson import Lesson
+from app.lessons.packnet import accuracy, filling, owners, pruning, start
+from app.lessons.packnet.guides import GUIDES
+from engine.continual.packnet_experiment import PackNetSettings
+
+LESSON = Lesson(
+    PackNetSettings,
+    main_settings=("prune", "start", "stream", "tasks", "dataset"),
+    views=(owners.VIEW, pruning.VIEW, accuracy.VIEW, filling.VIEW, start.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Mallya and Lazebnik, *PackNet: Adding Multiple Tasks to a Single Network by Iterative Pruning*, "
+        "CVPR 2018.",
+    ),
+    simplified=(
+        "The paper packs three more data sets into an ImageNet VGG-16, and keeps ImageNet as its first task. "
+        "Here the network has two dense layers or three small convolutions, trains with Adam for a few "
+        "epochs, and does not keep the task that it was pretrained on: task 1 fine-tunes and prunes those "
+        "weights as its own. Every task prunes the same share, the last one too. Every accuracy on this page "
+        "has the task label given, since the label picks the weights and the head."
+    ),
+)

@@ -1,0 +1,90 @@
+"""Each task's accuracy as later ones arrive, and what it would be without its mask."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, heatmap, named_axis, share_axis
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.packnet.shared import PackScene
+from app.lessons.task_words import numbers
+from engine.continual import packnet, packnet_records, scores
+from engine.continual.packnet_experiment import PackNetResult
+
+HEIGHT = 420
+
+
+def draw(scene: PackScene) -> list[Panel]:
+    return [_grid(scene.result), _without_masks(scene.result)]
+
+
+def _grid(result: PackNetResult) -> Panel:
+    grid, names = result.grid, numbers(len(result.grid))
+    form = ".1%" if len(grid) <= 6 else ".0%"
+    text = [["" if np.isnan(cell) else f"{cell:{form}}" for cell in row] for row in grid.T]
+    lost = result.metrics["forgetting"]
+    verdict = "every row is level: **nothing is forgotten**" if lost == 0 else f"forgetting is **{lost:.1%}**"
+    return Panel(
+        "Accuracy, task label given",
+        figure(
+            [heatmap(grid.T, 0, 1, text)],
+            named_axis("After learning task", names),
+            named_axis("Tested on task", names, downwards=True),
+            HEIGHT,
+        ),
+        f"The tasks end at **{grid[-1].mean():.1%}** on average, and {verdict}.",
+        {"tested on task": names}
+        | {f"after task {name}": row for name, row in zip(names, grid, strict=True)},
+        width=6,
+    )
+
+
+def _without_masks(result: PackNetResult) -> Panel:
+    masked, unmasked, names = result.grid[-1], result.unmasked, numbers(len(result.grid))
+    worst = int((masked - unmasked).argmax())
+    if masked[worst] > unmasked[worst]:
+        caption = (
+            f"With later tasks' weights left in, task {worst + 1} falls the most: from "
+            f"**{masked[worst]:.1%}** to **{unmasked[worst]:.1%}**."
+        )
+    else:
+        caption = "Here **no task falls** when later tasks' weights are left in."
+    rows = np.arange(len(names))
+    look: dict[str, Any] = {"across": True, "width": 0.42}
+    traces = [
+        bars(rows - 0.21, masked, theme.CHOSEN, ".0%", name="Zeroed, as in PackNet", **look),
+        bars(rows + 0.21, unmasked, theme.PLAIN, ".0%", name="Left in", hatch="/", **look),
+    ]
+    return Panel(
+        "Why later tasks' weights are zeroed",
+        figure(
+            traces,
+            share_axis("Test accuracy, task label given"),
+            named_axis("Task", names, downwards=True),
+            HEIGHT,
+            barmode="overlay",
+        ),
+        caption,
+        {"task": names, "later weights zeroed": masked, "later weights left in": unmasked},
+        width=6,
+    )
+
+
+def maths(scene: PackScene) -> str:
+    result = scene.result
+    return (
+        "Task $j$ is tested with $W \\odot [\\,o \\le j\\,]$, its own head and the frozen biases. No later "
+        "task can change any of these, so its outputs stay the same to the last bit. With $R_{ij}$ its "
+        "accuracy after task $i$:\n\n"
+        rf"$$\text{{forgetting}} = \operatorname{{mean}}_j \bigl(\max_{{i < {len(result.grid)}}} R_{{ij}}"
+        rf" - R_{{{len(result.grid)},j}}\bigr) = {result.metrics['forgetting']:.3f}$$"
+        "\n\nThe weights that it gave up were zero when it was retrained, and later tasks have filled them. "
+        f"Reading all of $W$ takes the mean accuracy from {result.grid[-1].mean():.3f} to "
+        f"{result.unmasked.mean():.3f}."
+    )
+
+
+CODE = (packnet.PackNet.logits, packnet_records.accuracy_seeing, scores.forgetting)
+VIEW = View("accuracy", "No forgetting", draw, maths, CODE)

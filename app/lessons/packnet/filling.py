@@ -1,0 +1,105 @@
+"""Ten equally hard tasks, added one at a time until there is no room left."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, literal, named_axis, share_axis
+from app.figures.marks import words
+from app.figures.panel import Panel, Step
+from app.lessons.lesson import View
+from app.lessons.packnet.shared import PackScene, share_text
+from app.lessons.task_words import against, numbers
+from engine.continual import packnet
+from engine.continual.packnet_experiment import PackNetSettings
+from engine.continual.packnet_records import Snapshot
+
+TASKS = 10
+HEIGHT = 390
+
+
+def runs(settings: PackNetSettings) -> dict[str, PackNetSettings]:
+    return {"this": settings.but(stream="permuted", tasks=TASKS, start="random")}
+
+
+def draw(scene: PackScene) -> list[Panel]:
+    frozen = scene.result.after("freeze")
+    return [_room(frozen), _accuracy(frozen)]
+
+
+def _label(now: Snapshot) -> str:
+    return f"Task {now.task + 1} added"
+
+
+def _room(frozen: list[Snapshot]) -> Panel:
+    shares, names = np.array([snapshot.shares for snapshot in frozen]), numbers(len(frozen))
+
+    def step(now: Snapshot) -> Step:
+        count = now.task + 1
+        look: dict[str, Any] = {"width": 0.85, "texttemplate": ""}
+        columns = np.arange(count)
+        traces = [
+            bars(columns, shares[:count, task], theme.task_colour(task), **look) for task in range(count)
+        ]
+        traces.append(bars(columns, shares[:count, -1], theme.MASKED, hatch="/", **look))
+        free = words([(k, 1.05, literal(share_text(shares[k, -1]).removesuffix("%"))) for k in range(count)])
+        left = f"**{now.owned[-1]:,}** are still free" if now.owned[-1] else "the network is **full**"
+        if now.owned[-1] and count == TASKS:
+            left += ". Prune a smaller share to fill it sooner"
+        caption = (
+            f"Task {count} keeps **{now.owned[now.task]:,}** of the {now.owned.sum():,} weights, and {left}."
+        )
+        return Step(_label(now), [*traces, free], caption)
+
+    return Panel(
+        "A band for each task; above, the % still free",
+        figure(
+            [],
+            named_axis("After task", names),
+            share_axis("Share of the weights"),
+            HEIGHT,
+            barmode="stack",
+            showlegend=False,
+        ),
+        table={"task": names, "weights kept": frozen[-1].owned[:-1], "share free after it": shares[:, -1]},
+        width=6,
+        steps=[step(snapshot) for snapshot in frozen],
+    )
+
+
+def _accuracy(frozen: list[Snapshot]) -> Panel:
+    scores, names = np.array([snapshot.accuracy for snapshot in frozen]), numbers(len(frozen))
+
+    def step(now: Snapshot) -> Step:
+        so_far = range(now.task + 1)
+        trace = bars(so_far, scores[so_far], [*map(theme.task_colour, so_far)], ".0%", width=0.85)
+        caption = f"Task {now.task + 1} scores **{now.accuracy:.1%}**"
+        caption += f", {against(now.accuracy - scores[0])} task 1." if now.task else "."
+        return Step(
+            _label(now), [trace], f"{caption} Each task shuffles the pixels, so all are equally hard."
+        )
+
+    return Panel(
+        "Accuracy, task label given",
+        figure([], named_axis("Task", names), share_axis("Test accuracy"), HEIGHT),
+        table={"task": names, "accuracy, task label given": scores},
+        width=6,
+        steps=[step(snapshot) for snapshot in frozen],
+    )
+
+
+def maths(scene: PackScene) -> str:
+    last, p = scene.result.snapshots[-1], scene.settings.prune
+    return (
+        "Of $N$ weights, task $t$ finds $p^{t-1} N$ free and keeps the share $1 - p$ of those:\n\n"
+        rf"$$n_t \approx (1 - p)\,p^{{t-1}} N \qquad n_1 = {last.owned[0]} \qquad"
+        rf" n_{{{TASKS}}} \approx {1 - p:g} \times {p:g}^{{{TASKS - 1}}} \times {last.owned.sum()},"
+        rf"\text{{ counted as }} {last.owned[-2]}$$"
+        "\n\nWeights come whole, so in time a layer has none left. A task that comes later still reads every "
+        "frozen weight and trains its own head, but can change nothing else."
+    )
+
+
+CODE = (packnet.PackNet.claim, packnet.PackNet.prune)
+VIEW = View("filling", "Until it is full", draw, maths, CODE, runs, ("stream", "tasks", "start", "rotation"))

@@ -1,0 +1,84 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.packnet.shared import PackScene, share_text
+
+
+def _deep_cut(scene: PackScene) -> Outcome:
+    trained, pruned, retrained = (snapshot.accuracy for snapshot in scene.result.snapshots[:3])
+    return Outcome(
+        pruned < trained - 0.1 and retrained > trained - 0.06,
+        f"With the task label given, task 1 scores {trained:.0%} when trained, {pruned:.0%} when pruned and "
+        f"{retrained:.0%} when retrained.",
+    )
+
+
+def _no_mask(scene: PackScene) -> Outcome:
+    masked, unmasked = scene.result.grid[-1, 0], scene.result.unmasked[0]
+    return Outcome(
+        unmasked < masked - 0.05,
+        f"With the task label given, task 1 scores {masked:.0%} with its mask and {unmasked:.0%} without.",
+    )
+
+
+def _full(scene: PackScene) -> Outcome:
+    final, lost = scene.result.grid[-1], scene.result.metrics["forgetting"]
+    free, last = scene.result.after("freeze")[4].shares[-1], final[-3:].mean()
+    return Outcome(
+        free < 0.01 and last < final[0] - 0.12 and lost == 0,
+        f"After five tasks {share_text(free)} of the weights are free. With the task label given, task 1 "
+        f"scores {final[0]:.0%} and the last three {last:.0%}. Forgetting is {100 * lost:.1f} points.",
+    )
+
+
+def _few_images(scene: PackScene) -> Outcome:
+    random, pretrained = (scene.results[start].grid[-1].mean() for start in ("random-cnn", "pretrained"))
+    return Outcome(
+        pretrained > random + 0.03,
+        f"With the task label given, a pretrained start scores {pretrained:.0%}, a random one {random:.0%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "deep-cut",
+        "Task 1 learns ten classes, then gives up 95% of its weights and retrains. Where does it end?",
+        ("Far below where it was", "Close to where it was"),
+        expected=1,
+        link={"view": "pruning", "prune": 0.95, "stream": "permuted", "tasks": 2},
+        outcome=_deep_cut,
+        why="The cut does hurt, but the network was far larger than the task needs. In retraining, the "
+        "weights that are left make up for most of what was lost.",
+    ),
+    Guide(
+        "no-mask",
+        "Task 1's weights are frozen. Can it be tested with later tasks' weights left in?",
+        ("Yes, frozen weights are enough", "No, it loses accuracy"),
+        expected=1,
+        link={"view": "accuracy", "stream": "permuted", "train_per_class": 100},
+        outcome=_no_mask,
+        why="Later tasks put weights where task 1 left zeros, and those feed the very units that task 1 "
+        "reads. Freezing keeps its weights; only the mask keeps its answers.",
+    ),
+    Guide(
+        "full-network",
+        "Prune only a quarter each time, and add ten equally hard tasks. Which tasks suffer?",
+        ("The first, which are forgotten", "The last, which find no room", "None"),
+        expected=1,
+        link={"view": "filling", "prune": 0.25, "train_per_class": 100},
+        outcome=_full,
+        why="Each task leaves a quarter of what it found, so almost nothing is left after four. A later task "
+        "trains little but its head, on features made for other shuffles of the pixels.",
+        shows_failure=True,
+    ),
+    Guide(
+        "few-images",
+        "With 50 images a class, does a CNN pretrained on digits learn clothes better than a random one?",
+        ("Yes", "No, digits are too unlike clothes"),
+        expected=0,
+        link={"view": "start", "train_per_class": 50, "lr": 0.001},
+        outcome=_few_images,
+        why="Twelve steps a task are few for growing filters from random weights, and those learned "
+        "on digits already tell shapes apart. With more images the gap closes.",
+    ),
+)

@@ -1,0 +1,117 @@
+"""One task's weights as a histogram through the four stages, and what the cut costs every task."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.lesson import View
+from app.lessons.packnet.shared import PackScene, pick_layer, stage_label, stage_strip
+from app.lessons.task_words import pick_task
+from engine.continual import magnitude_pruning, packnet
+from engine.continual.packnet_records import Snapshot
+
+
+def _stages(scene: PackScene) -> list[Snapshot]:
+    task = pick_task(scene, scene.result.task_names)
+    return [snapshot for snapshot in scene.result.snapshots if snapshot.task == task]
+
+
+def draw(scene: PackScene) -> list[Panel]:
+    stages = _stages(scene)
+    return [_histogram(stages, pick_layer(scene)), _accuracy(stages)]
+
+
+def _histogram(stages: list[Snapshot], layer: int) -> Panel:
+    task, (dense, cut) = stages[0].task, (snapshot.layers[layer] for snapshot in stages[:2])
+    centres, width = (dense.edges[1:] + dense.edges[:-1]) / 2, dense.edges[1] - dense.edges[0]
+    had, kept = dense.owned[task], cut.owned[task]
+
+    def columns(counts: np.ndarray, colour: str, name: str, hatch: str = "") -> Trace:
+        return bars(centres, counts, colour, name=name, width=0.9 * width, texttemplate="", hatch=hatch)
+
+    def step(now: Snapshot) -> Step:
+        own = columns(now.layers[layer].counts, theme.task_colour(task), f"Task {task + 1}'s")
+        if now.stage == "train":
+            traces, caption = (
+                [own],
+                f"After training, task {task + 1} holds **{had:,}** weights in this layer.",
+            )
+        else:
+            traces = [columns(dense.counts - cut.counts, theme.MASKED, "Pruned", "/"), own]
+            caption = f"The **{had - kept:,}** weights nearest zero are pruned, and **{kept:,}** are kept"
+            caption += f": those of size **{cut.smallest:.3f}** or more." if kept else "."
+            if now.stage != "prune" and kept:
+                caption = f"Retraining moves only the **{kept:,}** that were kept, and then they are frozen."
+                caption += " The pruned ones are drawn where they were; they are now zero." * bool(had - kept)
+        if not had:
+            caption = f"This layer was **full** before task {task + 1} came, so there is nothing to prune."
+        lines = [
+            {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+            | {"line": {"color": theme.INK, "dash": "dot", "width": 1.5}}
+            for x in (-cut.smallest, cut.smallest)
+            if 0 < kept < had
+        ]
+        return Step(stage_label(now), traces, caption, {"annotations": stage_strip(now), "shapes": lines})
+
+    tallest = max(1, *((s.layers[layer].counts + dense.counts - cut.counts).max() for s in stages[1:]))
+    frame = figure(
+        [],
+        axis("Weight", dense.edges[0], dense.edges[-1], zeroline=False),
+        axis("Weights in each bin", 0, 1.05 * tallest),
+        barmode="stack",
+        showlegend=True,
+        legend={"x": 1, "xanchor": "right", "traceorder": "reversed"},
+        margin={"t": 36},
+    )
+    table = {"weight": centres} | {f"after {s.stage}": s.layers[layer].counts for s in stages[:3]}
+    steps = [step(snapshot) for snapshot in stages]
+    return Panel("The task's weights, and the cut", frame, table=table, width=8, steps=steps, opening=1)
+
+
+def _accuracy(stages: list[Snapshot]) -> Panel:
+    names, scores = ["Trained", "Pruned", "Retrained"], [snapshot.accuracy for snapshot in stages[:3]]
+    captions = [
+        f"Before the cut it scores **{scores[0]:.1%}**.",
+        f"Pruning {_change(scores[1] - scores[0])}.",
+        f"Retraining {_change(scores[2] - scores[1])}.",
+        f"It is frozen at **{scores[2]:.1%}**.",
+    ]
+    colour = theme.task_colour(stages[0].task)
+
+    def step(place: int, now: Snapshot) -> Step:
+        faded = [1 if k == min(place, 2) else 0.4 for k in range(3)]
+        trace = bars([0, 1, 2], scores, colour, ".1%", width=0.6)
+        trace["marker"]["opacity"] = faded
+        return Step(stage_label(now), [trace], captions[place])
+
+    return Panel(
+        "Accuracy, task label given",
+        figure([], named_axis("", names), share_axis("Test accuracy")),
+        table={"stage": names, "accuracy, task label given": scores},
+        width=4,
+        steps=[step(place, snapshot) for place, snapshot in enumerate(stages)],
+        opening=1,
+    )
+
+
+def _change(gain: float) -> str:
+    if abs(gain) < 0.0005:
+        return "**changes nothing**"
+    return f"**{'gains' if gain > 0 else 'costs'} {100 * abs(gain):.1f} points**"
+
+
+def maths(scene: PackScene) -> str:
+    stages, layer = _stages(scene), pick_layer(scene)
+    had, kept = (snapshot.layers[layer].owned[snapshot.task] for snapshot in stages[:2])
+    return (
+        "In each layer, the task's own $n$ weights are ranked by $|W_{ij}|$ and the lowest $pn$ are set to "
+        "zero. Earlier tasks' weights take no part in the ranking.\n\n"
+        rf"$$\operatorname{{round}}(p\,n) = \operatorname{{round}}({scene.settings.prune:g} \times {had})"
+        rf" = {had - kept} \text{{ pruned}}, \qquad {kept} \text{{ kept}}$$"
+        "\n\nRetraining then takes half as many epochs, rounded up, so a task costs about one and a half "
+        "times as much as plain fine-tuning."
+    )
+
+
+VIEW = View("pruning", "Pruning", draw, maths, (magnitude_pruning.survivors, packnet.PackNet.prune))

@@ -1,0 +1,80 @@
+"""The same small CNN from random weights and from pretrained ones."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, named_axis, share_axis
+from app.figures.panel import Panel
+from app.lessons.continual import task_names
+from app.lessons.lesson import View
+from app.lessons.packnet.shared import PackScene
+from app.lessons.task_words import against
+from engine.continual import backbone, packnet_experiment
+from engine.continual.packnet_experiment import STARTS, PackNetSettings
+from engine.continual.settings import MOST_SPLIT_TASKS
+
+LOOKS = {"random-cnn": (-0.2, theme.PLAIN, "/"), "pretrained": (0.2, theme.CHOSEN, "")}
+MOMENTS = {"retrain": "After retraining", "prune": "Just after pruning", "train": "Before pruning"}
+
+
+def runs(settings: PackNetSettings) -> dict[str, PackNetSettings]:
+    tasks = min(settings.tasks, MOST_SPLIT_TASKS)
+    return {start: settings.but(start=start, stream="split", tasks=tasks) for start in LOOKS}
+
+
+def draw(scene: PackScene) -> list[Panel]:
+    stage = scene.choice("stage", "Measured", MOMENTS)
+    names = task_names(scene.result.task_names)
+    scores = {
+        start: np.array([snapshot.accuracy for snapshot in result.after(stage)])
+        for start, result in scene.results.items()
+    }
+    traces = [
+        bars(
+            np.arange(len(names)) + shift,
+            scores[start],
+            colour,
+            ".1%",
+            name=STARTS[start],
+            hatch=hatch,
+            width=0.38,
+        )
+        for start, (shift, colour, hatch) in LOOKS.items()
+        if start in scores
+    ]
+    return [
+        Panel(
+            "Accuracy on split tasks, task label given",
+            figure(traces, named_axis("Task", names), share_axis("Test accuracy"), 390, barmode="overlay"),
+            _caption({start: values.mean() for start, values in scores.items()}, scene.settings.dataset),
+            {"task": names} | {STARTS[start]: values for start, values in scores.items()},
+        )
+    ]
+
+
+def _caption(means: dict[str, float], dataset: str) -> str:
+    if len(means) == 1:
+        return " ".join(f"{STARTS[start]}: **{mean:.1%}** on average." for start, mean in means.items())
+    random, pretrained = means["random-cnn"], means["pretrained"]
+    return (
+        f"Pretrained on {backbone.SOURCES[backbone.source_for(dataset)]}, the CNN averages "
+        f"**{pretrained:.1%}**, {against(pretrained - random)} the {random:.1%} of a random start."
+    )
+
+
+def maths(scene: PackScene) -> str:
+    first = scene.result.snapshots[1]
+    return (
+        "The two runs differ in where $W$ and $b$ start, and their heads are drawn at random. Task 1 trains "
+        "all the weights and prunes:\n\n"
+        rf"$${first.owned.sum()} \text{{ weights}} = {first.owned[0]} \text{{ kept}} + {first.owned[-1]}"
+        r"\text{ set to zero}$$"
+        "\n\nSo later tasks meet the pretraining only through what task 1 kept. Their own weights start from "
+        "zero either way."
+    )
+
+
+CODE = (packnet_experiment.prepare, backbone.Backbone, backbone.source_for)
+VIEW = View(
+    "start", "Random or pretrained", draw, maths, CODE, runs, ("start", "stream", "hidden", "rotation")
+)

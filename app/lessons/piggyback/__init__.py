@@ -1,0 +1,25 @@
+"""Can a mask alone teach fixed weights a new task?"""
+
+from app.lessons.lesson import Lesson
+from app.lessons.piggyback import flips, mask, rivals, threshold
+from app.lessons.piggyback.guides import GUIDES
+from engine.continual.piggyback_experiment import PiggybackSettings
+
+LESSON = Lesson(
+    PiggybackSettings,
+    main_settings=("threshold", "lr", "dataset", "stream", "tasks"),
+    views=(mask.VIEW, flips.VIEW, threshold.VIEW, rivals.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Mallya, Davis and Lazebnik, *Piggyback: Adapting a Single Network to Multiple Tasks by Learning to "
+        "Mask Weights*, ECCV 2018.",
+    ),
+    simplified=(
+        "The paper masks ImageNet networks for 30 epochs at a rate of 0.0001. Here there are three small "
+        "convolutions, pretrained on clothes when the tasks are digits and on digits when they are clothes, "
+        "and every image is made 28×28 grey. A short run needs a higher rate, or no bit would flip. The "
+        "mixed stream is not offered, because either backbone has seen some of its tasks. A mask is a few "
+        "kilobytes only because this backbone is small: for ResNet-18 it is about 1.4 MB. Every accuracy on "
+        "this page has the task label given, since the label picks the mask and the head."
+    ),
+)

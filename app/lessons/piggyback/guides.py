@@ -1,0 +1,94 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.piggyback.shared import PiggybackScene
+from engine.continual.piggyback_experiment import PATIENCE
+
+
+def _accuracy(scene: PiggybackScene, *ways: str) -> list[float]:
+    return [float(scene.result.ways[way].accuracy.mean()) for way in ways]
+
+
+def _one_bit(scene: PiggybackScene) -> Outcome:
+    head, masked, tuned = _accuracy(scene, "head", "piggyback", "fine-tuned")
+    return Outcome(
+        masked > head + 0.01 and tuned - masked < masked - head,
+        f"With the task label given, the head alone scores {head:.1%}, Piggyback {masked:.1%} and "
+        f"fine-tuning {tuned:.1%}.",
+    )
+
+
+def _patient_head(scene: PiggybackScene) -> Outcome:
+    head, patient, masked = _accuracy(scene, "head", "patient head", "piggyback")
+    return Outcome(
+        patient > head + 0.01 and patient > masked - 0.007,
+        f"With the task label given, the head goes from {head:.1%} to {patient:.1%}. "
+        f"Piggyback scores {masked:.1%}.",
+    )
+
+
+def _no_flips(scene: PiggybackScene) -> Outcome:
+    flips = scene.result.flips
+    count = sum(int(task.went_off.sum() + task.came_on.sum()) for task in flips)
+    head, masked = _accuracy(scene, "head", "piggyback")
+    return Outcome(
+        count == 0 and abs(masked - head) < 0.002,
+        f"In {len(flips[0].off) - 1} steps a task, {count:,} bits flip. With the task label given, Piggyback "
+        f"scores {masked:.1%} and the head alone {head:.1%}.",
+    )
+
+
+def _all_off(scene: PiggybackScene) -> Outcome:
+    head, masked = _accuracy(scene, "head", "piggyback")
+    off = scene.result.snapshots[-1].off.sum() / scene.result.sizes.sum()
+    return Outcome(
+        masked < 0.7 and head > masked + 0.2,
+        f"The last task ends with {off:.0%} of the weights off. With the task label given, Piggyback scores "
+        f"{masked:.0%} and the head alone {head:.0%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "one-bit",
+        "A mask has one bit for each weight, and fine-tuning has 32. Trained as long, where does it land?",
+        ("Nearer the head alone", "Nearer fine-tuning"),
+        expected=1,
+        link={"view": "rivals"},
+        outcome=_one_bit,
+        why="Switching a weight off is a large change to its filter, and there are thousands to choose. "
+        "A head alone has to take the features as they come.",
+    ),
+    Guide(
+        "patient-head",
+        f"Give the head alone {PATIENCE} times the epochs. Does the mask keep its lead?",
+        ("Yes, the fixed features are not good enough", "No, the head catches up"),
+        expected=1,
+        link={"view": "rivals"},
+        outcome=_patient_head,
+        why="The fixed features are good enough to tell two digits apart; one epoch is too short for the "
+        "head to finish learning. On tasks this easy, the mask buys speed rather than a higher ceiling.",
+    ),
+    Guide(
+        "no-flips",
+        "Use the paper's learning rate of 0.0001 for 25 steps a task. How many bits flip?",
+        ("A third as many as before", "Not one"),
+        expected=1,
+        link={"view": "flips", "lr": 0.0001, "batch_size": 32},
+        outcome=_no_flips,
+        why="A score has 0.005 to fall, and Adam moves it about 0.0001 a step, so the first flip needs about "
+        "50 steps. Until then Piggyback is just a head on the fixed backbone.",
+        shows_failure=True,
+    ),
+    Guide(
+        "all-off",
+        "Put the threshold above the starting score, so that every weight starts off. Does the mask recover?",
+        ("Yes, useful weights switch on", "No, it stays near chance"),
+        expected=1,
+        link={"threshold": 0.015},
+        outcome=_all_off,
+        why="With every weight off, the image reaches no later layer and no gradient reaches an earlier one. "
+        "The layers would have to wake one after another, and the run is over before they do.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,152 @@
+"""The main picture: fixed weights, real scores, binary mask and product, through one task's training."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, figure, heatmap
+from app.figures.marks import dots
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.continual import moment_label
+from app.lessons.lesson import View
+from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
+from app.lessons.task_words import against, pick_task
+from engine.continual import piggyback
+from engine.continual.masked_network import MaskedNetwork
+from engine.continual.piggyback_experiment import PiggybackResult
+from engine.continual.piggyback_records import SAMPLE, Snapshot
+from engine.continual.supsup import Supermask
+
+WIDTH, STRIDE = 0.226, 0.258  # of a matrix, and from one to the next, as shares of the figure
+GAPS = {"xgap": 1, "ygap": 1}
+
+
+def _picked(scene: PiggybackScene) -> tuple[list[Snapshot], int]:
+    result = scene.result
+    task = pick_task(scene, result.task_names)
+    layers = {k: f"{k}: {size:,} weights" for k, size in enumerate(result.sizes.tolist(), start=1)}
+    layer = scene.choice("layer", "Layer", layers, 2) - 1
+    return [snapshot for snapshot in result.snapshots if snapshot.moment.task == task], layer
+
+
+def draw(scene: PiggybackScene) -> list[Panel]:
+    snapshots, layer = _picked(scene)
+    weights, threshold = scene.result.weights[layer], scene.settings.threshold
+    largest = float(f"{np.quantile(np.abs(weights), 0.95):.1g}")
+    reach = float(f"{max(np.abs(s.scores[layer] - threshold).max() for s in snapshots):.1g}") or 0.01
+    colour = theme.task_colour(snapshots[0].moment.task)
+
+    def signed(place: int, values: np.ndarray, middle: float, size: float) -> Trace:
+        ticks = [middle - size, middle, middle + size]
+        bar = {
+            "orientation": "h",
+            "x": place * STRIDE + WIDTH / 2,
+            "len": 0.85 * WIDTH,
+            "y": 0,
+            "yanchor": "top",
+        }
+        bar |= {"thickness": 8, "outlinewidth": 0, "ypad": 6, "tickvals": ticks, "tickformat": ".3~g"}
+        more = {"colorbar": bar, "colorscale": theme.SIGNED} | GAPS | _on(place)
+        return heatmap(values, ticks[0], ticks[2], **more)
+
+    def step(now: Snapshot) -> Step:
+        bits = now.mask[layer]
+        rows, columns = np.nonzero(bits == 0)
+        cross = {"symbol": "x-thin", "size": 7, "line": {"color": theme.INK, "width": 1.5}}
+        traces = [
+            signed(1, now.scores[layer], threshold, reach),
+            heatmap(bits, 0, 1, bits.astype(str), colorscale=[[0, theme.WASH], [1, colour]], **_on(2)),
+            signed(3, weights * bits, 0, largest),
+            dots(columns, rows, cross, **_on(3)),
+        ]
+        return Step(moment_label(now.moment), traces, _caption(scene.result, now, layer))
+
+    last = snapshots[-1]
+    columns = {"weight": weights, "score": last.scores[layer], "mask": last.mask[layer]}
+    columns["product"] = weights * last.mask[layer]
+    return [
+        Panel(
+            f"A sample of layer {layer + 1}: {SAMPLE[0]} filters down, {SAMPLE[1]} weights of each across",
+            _frame(signed(0, weights, 0, largest), threshold),
+            table={name: values.ravel() for name, values in columns.items()},
+            steps=[step(snapshot) for snapshot in snapshots],
+        )
+    ]
+
+
+def _on(place: int) -> dict[str, str]:
+    return {"xaxis": f"x{place + 1}" if place else "x"}
+
+
+def _frame(weights: Trace, threshold: float) -> go.Figure:
+    titles = (
+        "<b>Fixed weights</b> W",
+        "<b>Real scores</b>",
+        f"<b>Mask</b> m: score ≥ {threshold:g}",
+        "<b>Product</b> W ⊙ m",
+    )
+    xs = [
+        NO_AXIS | {"domain": [k * STRIDE, min(1, k * STRIDE + WIDTH)], "range": [-0.5, SAMPLE[1] - 0.5]}
+        for k in range(4)
+    ]
+    paper: dict[str, Any] = {"xref": "paper", "yref": "paper", "xanchor": "center"}
+    notes = [
+        paper | {"text": text, "x": k * STRIDE + WIDTH / 2, "y": 1, "yanchor": "bottom"}
+        for k, text in enumerate(titles)
+    ]
+    notes += [paper | {"text": "→", "x": k * STRIDE - (STRIDE - WIDTH) / 2, "y": 0.5} for k in (2, 3)]
+    key = {"text": "1 keeps a weight, 0 switches it off", "font": {"color": theme.MUTED}}
+    notes.append(paper | key | {"x": 2 * STRIDE + WIDTH / 2, "y": 0, "yanchor": "top", "yshift": -6})
+    return figure(
+        [weights],
+        xs[0],
+        NO_AXIS | {"range": [SAMPLE[0] - 0.5, -0.5]},
+        annotations=notes,
+        margin={"t": 24, "b": 44, "l": 2, "r": 2},
+        xaxis2=xs[1],
+        xaxis3=xs[2],
+        xaxis4=xs[3],
+    )
+
+
+def _caption(result: PiggybackResult, now: Snapshot, layer: int) -> str:
+    task, off, size = now.moment.task, now.off[layer], result.sizes[layer]
+    if now.moment.step == 0:
+        state = "off" if off else "on"
+        return (
+            f"Every score starts at **{piggyback.FIRST_SCORE}**, so every weight starts switched **{state}**."
+        )
+    share = (
+        f"**{off:,}** of this layer's {size:,} weights ({off / size:.1%})"
+        if off
+        else "**no weight** of this layer"
+    )
+    caption = f"At step {now.moment.step}, task {task + 1}'s mask switches off {share}."
+    if now.moment.done < 1:
+        return f"{caption} Only the scores and the head learn."
+    masked, head = (result.ways[way].accuracy[task] for way in ("piggyback", "head"))
+    return (
+        f"{caption} With the task label given it scores **{masked:.1%}**, {against(masked - head)} "
+        "a head trained alone for as long."
+    )
+
+
+def maths(scene: PiggybackScene) -> str:
+    snapshots, layer = _picked(scene)
+    last, weights, threshold = snapshots[-1], scene.result.weights[layer], scene.settings.threshold
+    lowest = np.unravel_index(last.scores[layer].argmin(), SAMPLE)
+    return (
+        "Each weight has a real score $m^r$. The forward pass uses only the mask that the scores give:\n\n"
+        rf"$$m_{{ji}} = [\,m^r_{{ji}} \ge \tau\,], \quad \tau = {threshold:g} \qquad y = (W \odot m)\,x + b$$"
+        "\n\nA step has no slope, so the backward pass hands the mask's gradient straight to the scores:\n\n"
+        r"$$\frac{\partial L}{\partial m^r_{ji}} \approx \frac{\partial L}{\partial m_{ji}}"
+        r" = \frac{\partial L}{\partial y_j}\, W_{ji}\, x_i$$"
+        f"\n\nThe lowest score in the picture ends at ${last.scores[layer][lowest]:.4f}$, so its bit is "
+        f"${last.mask[layer][lowest]}$, which multiplies the weight ${weights[lowest]:.3f}$."
+    )
+
+
+CODE = (piggyback.binary_mask, Supermask, piggyback.Piggyback, MaskedNetwork.features)
+VIEW = View("mask", "The mask", draw, maths, CODE, runs, HIDES)

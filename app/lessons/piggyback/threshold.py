@@ -1,0 +1,98 @@
+"""A task's finished scores, cut at other thresholds without training again."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, bars, figure, share_axis
+from app.figures.marks import curve
+from app.figures.panel import Panel, Step
+from app.lessons.lesson import View
+from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
+from app.lessons.task_words import against, pick_task
+from engine.continual import piggyback
+from engine.continual.piggyback_experiment import THRESHOLDS
+from engine.continual.piggyback_records import TrainedTask
+
+BINS = 60
+
+
+def draw(scene: PiggybackScene) -> list[Panel]:
+    task, own = pick_task(scene, scene.result.task_names), scene.settings.threshold
+    trained, cuts = scene.result.trained[task], sorted({*THRESHOLDS, own})
+    return [_scores(trained, theme.task_colour(task), cuts, own), _accuracy(trained, task, cuts, own)]
+
+
+def _step(cut: float, own: float, traces: list, caption: str) -> Step:
+    line = {"type": "line", "x0": cut, "x1": cut, "yref": "paper", "y0": 0, "y1": 1}
+    line |= {"line": {"color": theme.CHOSEN, "width": 2}}
+    return Step(f"Threshold {cut:g}" + ", as trained" * (cut == own), traces, caption, {"shapes": [line]})
+
+
+def _across(title: str, low: float, high: float) -> Axis:
+    room = 0.04 * (high - low)
+    return axis(title, low - room, high + room, zeroline=False, tickformat="~g", nticks=6)
+
+
+def _scores(trained: TrainedTask, colour: str, cuts: list[float], own: float) -> Panel:
+    scores = trained.all_scores()
+    ends = min(cuts[0], float(scores.min())), max(cuts[-1], float(scores.max()))
+    counts, edges = np.histogram(scores, BINS, ends)
+    centres, look = (edges[1:] + edges[:-1]) / 2, {"texttemplate": "", "width": 0.9 * (edges[1] - edges[0])}
+
+    def step(cut: float, kept: float) -> Step:
+        off = np.histogram(scores[scores < cut], BINS, ends)[0]
+        traces = [
+            bars(centres, off, theme.PLAIN, name="Off", hatch="/", **look),
+            bars(centres, counts - off, colour, name="Kept", **look),
+        ]
+        caption = f"A threshold of {cut:g} keeps **{kept:.1%}** of the weights. The player moves it."
+        return _step(cut, own, traces, caption)
+
+    up = axis("Weights in each bin", 0, 1.05 * counts.max())
+    return Panel(
+        "The scores after training, all layers",
+        figure([], _across("Score", *ends), up, barmode="stack", legend={"traceorder": "normal"}),
+        table={"score": centres, "weights": counts},
+        width=6,
+        steps=[step(cut, kept) for cut, kept in zip(cuts, trained.kept_at(cuts), strict=True)],
+        opening=cuts.index(own),
+    )
+
+
+def _accuracy(trained: TrainedTask, task: int, cuts: list[float], own: float) -> Panel:
+    kept, accuracy = trained.kept_at(cuts), trained.accuracy_at(cuts)
+
+    def caption(cut: float, score: float) -> str:
+        start = f"On {len(trained.test)} test images the task scores **{score:.1%}**"
+        if cut == own:
+            return f"{start} at the threshold that it was trained with."
+        return f"{start}, {against(score - accuracy[cuts.index(own)])} its own threshold of {own:g}."
+
+    traces = [
+        curve(cuts, accuracy, "Accuracy", theme.task_colour(task), symbol=theme.symbol(task)),
+        curve(cuts, kept, "Weights kept", theme.PLAIN, "dash"),
+    ]
+    return Panel(
+        "Accuracy at each threshold, task label given",
+        figure(traces, _across("Threshold", cuts[0], cuts[-1]), share_axis("Share", range=[0, 1.04])),
+        table={"threshold": cuts, "weights kept": kept, "accuracy, task label given": accuracy},
+        width=6,
+        steps=[_step(cut, own, [], caption(cut, score)) for cut, score in zip(cuts, accuracy, strict=True)],
+        opening=cuts.index(own),
+    )
+
+
+def maths(scene: PiggybackScene) -> str:
+    trained, own = scene.result.trained[pick_task(scene, scene.result.task_names)], scene.settings.threshold
+    return (
+        "The scores and the head stay as training left them, and only the cut moves:\n\n"
+        r"$$m(\tau) = [\,m^r \ge \tau\,] \qquad \text{weights kept} = \operatorname{mean} m("
+        rf"{own:g}) = {trained.kept_at([own])[0]:.3f}$$"
+        f"\n\nA score that no gradient reached is still {piggyback.FIRST_SCORE}, so a threshold just above "
+        "that switches off all such weights at once. To train with another threshold, change the setting."
+    )
+
+
+VIEW = View(
+    "threshold", "Threshold", draw, maths, (piggyback.binary_mask, TrainedTask.accuracy_at), runs, HIDES
+)

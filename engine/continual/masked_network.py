@@ -1,0 +1,67 @@
+"""A shared body with a head a task, run on whichever version of its weights a task may see."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from engine.continual.backbone import as_input
+from engine.continual.settings import StreamSettings
+from engine.continual.tasks import TaskData, on_device
+from engine.data.streams import Stream
+from engine.errors import BadSetting
+
+FLOAT_BYTES = 4
+SECONDS_AN_IMAGE = 8e-5  # for the CNN to look at one, on one core
+
+
+class MaskedNetwork(nn.Module):
+    def __init__(self, body: nn.Module, features: int, classes: int, tasks: int) -> None:
+        super().__init__()
+        self.body = body.to(memory_format=torch.channels_last)  # convolutions and pooling run quicker so
+        self.heads = nn.ModuleList(nn.Linear(features, classes) for _ in range(tasks))
+        self.weights = {name: p for name, p in body.named_parameters() if name.endswith("weight")}
+        self.biases = [p for name, p in body.named_parameters() if name.endswith("bias")]
+
+    def features(self, x: Tensor, masks: Sequence[Tensor]) -> Tensor:
+        """The body's output with W * m in place of each layer's W."""
+        masked = {name: w * m for (name, w), m in zip(self.weights.items(), masks, strict=True)}
+        return functional_call(self.body, masked, x)
+
+    def forward(self, x: Tensor, task: int, masks: Sequence[Tensor]) -> Tensor:
+        return self.heads[task](self.features(x, masks))  # (n, classes)
+
+
+def for_cnn(stream: Stream, device: str) -> list[TaskData]:
+    """The tasks with pictures, as the backbone takes them, in place of rows of pixels."""
+    return [
+        replace(data, x=as_input(task.train.images, device), x_test=as_input(task.test.images, device))
+        for data, task in zip(on_device(stream, device), stream.tasks, strict=True)
+    ]
+
+
+def refuse_mixed(stream: str) -> None:
+    if stream == "mixed":
+        raise BadSetting(
+            "stream",
+            "the mixed stream holds both digits and clothes, so either pretrained backbone has already "
+            "seen some of its tasks. Choose another stream.",
+        )
+
+
+def tested(settings: StreamSettings, more: int) -> float:
+    """About how many test images fill the accuracy grid, and test each task `more` times besides."""
+    whole = {"fashion": 2000, "mnist": 1000, "digits": 400}.get(settings.dataset, 10_000)
+    each = whole / settings.tasks if settings.stream in ("split", "mixed") else whole
+    return each * settings.tasks * ((settings.tasks + 1) / 2 + more)
+
+
+def float_bytes(module: nn.Module) -> int:
+    return FLOAT_BYTES * sum(parameter.numel() for parameter in module.parameters())
+
+
+def head_bytes(network: MaskedNetwork, task: TaskData) -> int:
+    """Only the rows of the task's own classes are ever read, so only they need be kept."""
+    return float_bytes(network.heads[task.index]) * int(task.own.sum()) // len(task.own)

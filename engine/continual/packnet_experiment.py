@@ -1,0 +1,147 @@
+"""The `packnet` experiment: record who owns each weight through train, prune, retrain and freeze."""
+
+from dataclasses import dataclass, replace
+from math import ceil, log2
+from typing import Annotated
+
+import numpy as np
+import torch
+from torch import nn
+
+from engine.continual import backbone, scores
+from engine.continual.masked_network import (
+    SECONDS_AN_IMAGE,
+    MaskedNetwork,
+    float_bytes,
+    for_cnn,
+    head_bytes,
+    refuse_mixed,
+    tested,
+)
+from engine.continual.networks import Classifier
+from engine.continual.packnet import FREE, PackNet, pack
+from engine.continual.packnet_records import Snapshot, accuracy_seeing, describe
+from engine.continual.settings import BatchSize, Epochs, Hidden, LearningRate, StreamSettings, TrainPerClass
+from engine.continual.tasks import TaskData, on_device
+from engine.data.streams import Stream
+from engine.experiment import Context, Experiment, Result
+from engine.settings import About
+
+STARTS = {"random": "Random, dense", "random-cnn": "Random CNN", "pretrained": "Pretrained CNN"}
+
+
+class PackNetSettings(StreamSettings):
+    experiment = "packnet"
+
+    prune: Annotated[
+        float,
+        About(
+            "Share pruned",
+            "The share of its weights, the smallest, that a task gives up to later tasks.",
+            low=0,
+            high=0.99,
+            stops=(0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99),
+        ),
+    ] = 0.75
+    start: Annotated[
+        str,
+        About(
+            "Start",
+            "Two dense layers with random weights, or a small CNN: random, or pretrained on other images.",
+            choices=STARTS,
+        ),
+    ] = "random"
+    train_per_class: TrainPerClass = 200
+    epochs: Epochs = 2
+    batch_size: BatchSize = 32
+    lr: LearningRate = 0.003
+    hidden: Hidden = 64
+
+    def check(self) -> None:
+        super().check()
+        if self.start == "pretrained":
+            refuse_mixed(self.stream)
+
+    def unused(self) -> set[str]:
+        return super().unused() | (set() if self.start == "random" else {"hidden"})
+
+    def cost(self) -> float:
+        seen = (self.epochs + ceil(self.epochs / 2)) * self.examples()
+        if self.start == "random":
+            return 5 * super().cost() - 0.4 + 4e-8 * self.hidden * tested(self, more=3)
+        return 0.1 + seen * (2e-4 + 1e-3 / self.batch_size) + SECONDS_AN_IMAGE * tested(self, more=3)
+
+
+@dataclass(frozen=True)
+class PackNetResult(Result):
+    task_names: list[str]
+    snapshots: list[Snapshot]  # four a task
+    grid: np.ndarray  # (tasks, tasks): accuracy on task j after task i
+    unmasked: np.ndarray  # (tasks,) the last accuracies if later tasks' weights are left in
+
+    def after(self, stage: str) -> list[Snapshot]:
+        return [snapshot for snapshot in self.snapshots if snapshot.stage == stage]
+
+
+def prepare(settings: PackNetSettings, stream: Stream, device: str) -> tuple[PackNet, list[TaskData]]:
+    dense, classes = settings.start == "random", len(stream.class_names)
+    body: nn.Module
+    with torch.device(device):
+        if dense:
+            body = Classifier(stream.pixels, settings.hidden, classes).body
+        elif settings.start == "pretrained":
+            body = backbone.pretrained(backbone.source_for(settings.dataset), device).requires_grad_()
+        else:
+            body = backbone.Backbone()
+        features = settings.hidden if dense else backbone.FEATURES
+        network = MaskedNetwork(body, features, classes, len(stream.tasks))
+    return PackNet(network, settings.prune), (on_device if dense else for_cnn)(stream, device)
+
+
+def stored_bytes(method: PackNet, tasks: list[TaskData]) -> int:
+    """The body, the heads, and enough bits beside each weight to name its owner or none."""
+    owner_bits = sum(owner.numel() for owner in method.owners) * ceil(log2(len(tasks) + 1))
+    heads = sum(head_bytes(method.network, task) for task in tasks)
+    return float_bytes(method.network.body) + heads + ceil(owner_bits / 8)
+
+
+def report(settings: PackNetSettings, stream: Stream, context: Context) -> scores.Report:
+    method, tasks = prepare(settings, stream, context.device)
+    grid = [
+        scores.accuracy_by_task(method, tasks, task.index, task_given=True)
+        for task, stage in pack(method, tasks, settings, context)
+        if stage == "freeze"
+    ]
+    return scores.Report(None, np.array(grid), stored_bytes(method, tasks))
+
+
+def run(settings: PackNetSettings, context: Context) -> PackNetResult:
+    stream = settings.make_stream()
+    method, tasks = prepare(settings, stream, context.device)
+    snapshots: list[Snapshot] = []
+    rows = []
+    for task, stage in pack(method, tasks, settings, context):
+        if stage == "freeze":
+            snapshots.append(replace(snapshots[-1], stage=stage))
+            continue
+        if stage == "retrain":
+            rows.append(scores.accuracy_by_task(method, tasks, task.index, task_given=True))
+        accuracy = rows[-1][task.index] if stage == "retrain" else accuracy_seeing(method, task, task.index)
+        layers = [
+            describe(
+                weight, owner, task.index, len(tasks), None if stage == "train" else snapshots[-1].layers[k]
+            )
+            for k, (weight, owner) in enumerate(zip(method.weights, method.owners, strict=True))
+        ]
+        snapshots.append(Snapshot(task.index, stage, layers, float(accuracy)))
+    grid = np.array(rows)
+    return PackNetResult(
+        metrics={"accuracy_task_given": float(grid[-1].mean()), "forgetting": scores.forgetting(grid)},
+        task_names=[task.name for task in stream.tasks],
+        snapshots=snapshots,
+        grid=grid,
+        unmasked=np.array([accuracy_seeing(method, task, FREE) for task in tasks]),
+    )
+
+
+EXPERIMENT = Experiment(PackNetSettings, run)

@@ -1,0 +1,66 @@
+"""What is kept of a PackNet at each stage, small enough to draw whatever the network's size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.continual.packnet import FREE, PackNet
+from engine.continual.tasks import TaskData, only
+from engine.devices import to_numpy
+
+SAMPLE = (16, 32)  # units, inputs
+BINS = 61  # odd, so that one bin is centred on zero
+
+
+@dataclass(frozen=True)
+class Layer:
+    shape: tuple[int, int]  # units, and inputs to each
+    owned: np.ndarray  # (tasks + 1,) how many weights each task owns, and last how many are free
+    owners: np.ndarray  # of an even sample of the weights
+    weights: np.ndarray  # the same sample
+    counts: np.ndarray  # (BINS,) a histogram of the current task's weights
+    edges: np.ndarray  # (BINS + 1,) set when the task has trained; the end bins take in what lies beyond
+    smallest: float  # the size of the task's smallest weight, or 0 if it has none
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    task: int
+    stage: str
+    layers: list[Layer]
+    accuracy: float  # on this task, with its label given
+
+    @property
+    def owned(self) -> np.ndarray:
+        return np.sum([layer.owned for layer in self.layers], axis=0)
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.owned / self.owned.sum()
+
+
+def describe(weight: Tensor, owner: Tensor, task: int, tasks: int, earlier: Layer | None) -> Layer:
+    """`earlier` is the layer at an earlier stage of the same task, whose bins are used again."""
+    weights, owners = to_numpy(weight.flatten(1)), to_numpy(owner.flatten(1))
+    units, inputs = weights.shape
+    spread = (
+        np.linspace(0, n - 1, min(n, k)).astype(int) for n, k in zip((units, inputs), SAMPLE, strict=True)
+    )
+    sample, own = np.ix_(*spread), weights[owners == task]
+    if earlier:
+        reach = float(earlier.edges[-1])
+    else:
+        reach = 1.15 * float(np.quantile(np.abs(own), 0.999)) if own.any() else 1.0
+    counts, edges = np.histogram(own.clip(-reach, reach), BINS, (-reach, reach))
+    owned = np.bincount(owners.ravel(), minlength=FREE + 1)[[*range(tasks), FREE]]
+    smallest = float(np.abs(own).min()) if own.size else 0.0
+    return Layer((units, inputs), owned, owners[sample], weights[sample], counts, edges, smallest)
+
+
+@torch.no_grad()
+def accuracy_seeing(method: PackNet, task: TaskData, last_owner: int) -> float:
+    """A task's accuracy, label given, on the weights of every task up to `last_owner`."""
+    logits = method.network(task.x_test, task.index, [owner <= last_owner for owner in method.owners])
+    return float(to_numpy(only(logits, task.own).argmax(dim=1) == task.y_test).mean())
