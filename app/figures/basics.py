@@ -30,7 +30,8 @@ def literal(text: str) -> str:
 
 
 def axis(title: str, low: float | None = None, high: float | None = None, /, **more: Any) -> Axis:
-    return {"title": {"text": literal(title)}, **({} if low is None else {"range": [low, high]}), **more}
+    heading = {"title": {"text": literal(title)}} if title else {}  # an empty one would still take room
+    return heading | ({} if low is None else {"range": [low, high]}) | more
 
 
 def share_axis(title: str, **more: Any) -> Axis:

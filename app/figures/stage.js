@@ -28,6 +28,11 @@ function writeTable(target, columns) {
   });
 }
 
+// Figures are designed for a 1280x720 window, and grow with a larger one.
+function growth(stage) {
+  return Math.max(1, Math.min(stage.clientWidth / 980, window.innerHeight / 720));
+}
+
 class PanelView {
   constructor(parent, onPick) {
     this.root = element("figure", "ls-panel", parent);
@@ -63,9 +68,10 @@ class PanelView {
     writeCaption(this.caption, caption);
     if (!figure) return;
     this.plot.setAttribute("aria-label", `${title}. ${this.caption.textContent}`);
-    this.plot.style.height = `${figure.layout.height}px`;
+    const height = Math.round(figure.layout.height * growth(this.root.parentElement));
+    this.plot.style.height = `${height}px`;
     this.drawnWidth = this.plot.clientWidth;
-    const layout = { ...figure.layout, ...step.layout, template: this.template, width: this.drawnWidth };
+    const layout = { ...figure.layout, ...step.layout, template: this.template, width: this.drawnWidth, height };
     // Plotly writes into what it is given, and a step may be shown again.
     Plotly.react(this.plot, structuredClone([...figure.data, ...step.data]), structuredClone(layout), PLOT_CONFIG);
     this.plot.removeAllListeners("plotly_click");
