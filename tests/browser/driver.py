@@ -16,7 +16,8 @@ LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
     const plot = panel.querySelector('.ls-plot');
     const data = JSON.stringify(plot.hidden ? null : plot.data, (k, v) => k[0] === '_' ? undefined : v);
-    return panel.innerText + data;
+    const words = [...panel.querySelectorAll('.ls-title, .ls-caption, .ls-body')].map(e => e.textContent);
+    return words + data;
 }).join()"""
 SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('.stProgress')

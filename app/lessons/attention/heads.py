@@ -64,9 +64,8 @@ def _overview(trace: Trace, chosen: tuple[int, int]) -> Panel:
         "Every head's probabilities: click one",
         figure(
             traces,
-            named_axis("", [f"Head {head + 1}" for head in range(trace.heads)], side="top") | {"title": None},
-            named_axis("", [f"Layer {layer + 1}" for layer in range(trace.layers)], downwards=True)
-            | {"title": None},
+            named_axis("", [f"Head {head + 1}" for head in range(trace.heads)], side="top"),
+            named_axis("", [f"Layer {layer + 1}" for layer in range(trace.layers)], downwards=True),
             HEIGHT,
             shapes=[part.ring(chosen[1] + 0.5 - SIDE / 2, chosen[0] + 0.02, SIDE, SIDE)],
             barmode="overlay",

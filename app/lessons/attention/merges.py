@@ -53,7 +53,7 @@ def draw(scene: AttentionScene) -> list[Panel]:
             figure(
                 [],
                 axis("Byte", 0, max(len(raw), FEWEST_BYTES), showgrid=False, zeroline=False),
-                named_axis("", rows, downwards=True) | {"title": None},
+                named_axis("", rows, downwards=True),
                 min(350, 70 + 56 * len(rows)),
                 barmode="overlay",
                 showlegend=False,
