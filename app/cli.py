@@ -16,6 +16,7 @@ from engine.execution import execute
 from engine.experiment import Context, Run
 from engine.jobs.cache import ResultCache, default_folder
 from engine.jobs.request import Request
+from engine.jobs.worker import ONE_THREAD
 from engine.settings import as_text, quoted
 
 DEVICE_HELP = "auto (CUDA, then Apple MPS, then CPU), cpu, cuda, cuda:N or mps"
@@ -91,6 +92,7 @@ def _check_device(device: str) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
+    os.environ.update(ONE_THREAD)  # before NumPy and torch load, so that views leave the cores to workers
     from app.server import serve
 
     _check_device(options.device)

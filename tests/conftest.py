@@ -1,4 +1,10 @@
+import os
+
 import pytest
+
+from engine.jobs.worker import ONE_THREAD
+
+os.environ.update(ONE_THREAD)  # as in the app, and before NumPy or torch loads
 
 
 @pytest.fixture(autouse=True)
