@@ -64,7 +64,7 @@ class ProgressiveSettings(StreamSettings):
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         tested = 2000 * (1 if self.stream == "split" else tasks) * (5 if self.downloads() else 1)
         passes = self.epochs * self.examples() * (2 + frozen) + tested * (4 + 3 * frozen)
-        return 0.15 + steps * (8e-4 + 2.5e-4 * frozen + 4e-9 * weights) + 5e-11 * weights * passes
+        return 0.3 + steps * (1.2e-3 + 2.5e-4 * frozen + 4e-9 * weights) + 7e-11 * weights * passes
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,10 @@ class ProgressiveResult(Result):
 
     def of_task(self, task: int) -> list[Snapshot]:
         return [snapshot for snapshot in self.snapshots if snapshot.moment.task == task]
+
+    def shares(self) -> list[np.ndarray]:
+        """Where each finished column's sensitivity lies."""
+        return [snapshot.shares for snapshot in self.snapshots if snapshot.moment.done == 1]
 
     def parameters(self, links: str) -> np.ndarray:
         return parameters_by_column(self.inputs, self.widths, self.outputs, links)

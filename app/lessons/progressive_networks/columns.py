@@ -1,0 +1,109 @@
+"""The main picture: columns and lateral links through training, drawn by their measured importance."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import HEIGHT, bars
+from app.figures.panel import Panel, Step
+from app.lessons.continual import moment_label
+from app.lessons.lesson import View
+from app.lessons.progressive_networks.diagram import Diagram
+from app.lessons.progressive_networks.shared import ColumnScene, accuracy_by_task, numbers, pick_task
+from engine.continual import progressive
+from engine.continual.progressive_importance import sensitivity
+from engine.continual.progressive_networks_experiment import Snapshot
+
+CONTROL = "Highlight links into"
+
+
+def draw(scene: ColumnScene) -> list[Panel]:
+    result, chosen = scene.result, pick_task(scene, CONTROL)
+    diagram, final = Diagram(result, scene.settings.links), result.shares()
+    steps = []
+    for now in result.snapshots:
+        shares, focus = [*final[: now.moment.task], now.shares], min(chosen, now.moment.task)
+        traces = diagram.draw(shares, focus, training=now.moment.done < 1)
+        steps.append(Step(moment_label(now.moment), traces, _caption(shares[focus], scene.settings.links)))
+    table = {"column": numbers(scene)[: chosen + 1], "layer 1": final[chosen][0], "layer 2": final[chosen][1]}
+    title = "Columns and lateral links: the thicker the link, the more it matters"
+    title += " (◆ adapter)" if scene.settings.links == "adapter" else ""
+    return [Panel(title, diagram.frame(HEIGHT), table=table, width=8, steps=steps), _accuracy(scene)]
+
+
+def _caption(shares: np.ndarray, links: str) -> str:
+    column = shares.shape[1]
+    if column == 1:
+        return "The first column has nothing to borrow from, so it relies on its own units alone."
+    if links == "none":
+        return f"With no links, column {column} is a network of its own and borrows nothing."
+    borrowed = shares[:, :-1]
+    if not borrowed.any():
+        return f"Column {column}'s answers do not respond to any frozen unit."
+    return (
+        f"Frozen columns hold **{borrowed[0].sum():.0%}** of column {column}'s sensitivity in layer 1 and "
+        f"**{borrowed[1].sum():.0%}** in layer 2; the boxes give each one's share. "
+        f"It borrows most from **column {borrowed.sum(axis=0).argmax() + 1}**."
+    )
+
+
+def _accuracy(scene: ColumnScene) -> Panel:
+    grid = scene.result.grid
+
+    def step(now: Snapshot) -> Step:
+        task, ended = now.moment.task, now.moment.done == 1
+        values = [*grid[task if ended else task - 1, :task], now.accuracy]
+        colours = [theme.task_colour(k) for k in range(task + 1)]
+        caption = f"Task {task + 1} is at **{now.accuracy:.1%}**."
+        if task:
+            lost = np.max(grid.diagonal()[:task] - values[:-1])
+            caption += " The older tasks have lost " + (f"up to **{lost:.1%}**." if lost else "**nothing**.")
+        traces = [bars(list(range(task + 1)), values, colours, ".1%", across=True)]
+        return Step(moment_label(now.moment), traces, caption)
+
+    return Panel(
+        "Accuracy, task label given",
+        accuracy_by_task(scene, [], HEIGHT),
+        table={"task": scene.result.task_names, "when learned": grid.diagonal(), "at the end": grid[-1]},
+        width=4,
+        steps=[step(now) for now in scene.result.snapshots],
+    )
+
+
+def maths(scene: ColumnScene) -> str:
+    task = pick_task(scene, CONTROL)
+    own = scene.result.shares()[task][:, -1]
+    lateral = {
+        "linear": r" + \sum_{j<k} U_i^{(k:j)} h_{i-1}^{(j)}",
+        "adapter": r" + U_i^{(k)}\,\mathrm{ReLU}\big(V_i^{(k)}\,[\alpha_j h_{i-1}^{(j)}]_{j<k}\big)",
+        "none": "",
+    }[scene.settings.links]
+    return rf"""Layer $i$ of column $k$ is
+
+$$h_i^{{(k)}} = \mathrm{{ReLU}}\Big(W_i^{{(k)}} h_{{i-1}}^{{(k)}} + b_i^{{(k)}}{lateral}\Big)$$
+
+Layer 1 reads only the image, and the output has no outer ReLU. Only column $k$ and the links into it are
+trained on task $k$. No link runs backwards, so no older column's output can change.
+
+A unit's **sensitivity** is the mean square of the gradient of the right answer's log probability, with the
+unit's activation $h$ divided by its standard deviation $\sigma$:
+
+$$F = \mathbb{{E}}\Big[\Big(\sigma\,\frac{{\partial \log p}}{{\partial h}}\Big)^2\Big]$$
+
+A box shows its units' share of the total $F$ in that layer of all columns. For task {task + 1},
+its own column
+has {own[0]:.3f} in layer 1 and {own[1]:.3f} in layer 2."""
+
+
+VIEW = View(
+    "columns",
+    "Columns",
+    draw,
+    maths,
+    code=(
+        progressive.Column,
+        progressive.LinearLinks,
+        progressive.Adapter,
+        progressive.Progressive,
+        sensitivity,
+    ),
+)

@@ -1,0 +1,79 @@
+"""Cut lateral links in the trained network, and see which tasks notice."""
+
+from app.figures import marks, theme
+from app.figures.basics import bars
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.progressive_networks.diagram import Diagram
+from app.lessons.progressive_networks.shared import (
+    ABOUT_EQUAL,
+    ColumnScene,
+    accuracy_by_task,
+    in_points,
+    numbers,
+    pick_task,
+)
+from engine.continual.progressive_importance import accuracy_when_cut, cuts
+
+WAYS = {"all": "All links", "hidden": "Links into layer 2", "output": "Links into the output"}
+HEIGHT = 390
+
+
+def _chosen(scene: ColumnScene) -> tuple[str, int]:
+    names = {
+        way: WAYS.get(way) or f"Links from column {way.removeprefix('from-')}" for way in scene.result.cut
+    }
+    return scene.choice("cut", "Cut", names), pick_task(scene, "Shown for task")
+
+
+def draw(scene: ColumnScene) -> list[Panel]:
+    result, (way, task) = scene.result, _chosen(scene)
+    whole, left, cut = result.grid[-1], result.cut[way], cuts(len(result.widths))[way]
+    diagram = Diagram(result, scene.settings.links)
+    picture = diagram.frame(HEIGHT).add_traces(diagram.draw(result.shares(), task, False, cut))
+    count = 0 if scene.settings.links == "none" else int(cut[:, :task].sum())
+    before, after = f"**{whole[task]:.1%}**", f"**{left[task]:.1%}**"
+    change = f"stays at {after}" if before == after else f"goes from {before} to {after}"
+    caption = (
+        f"With **{count}** of the {2 * task} links into column {task + 1} cut and no retraining, "
+        f"its accuracy {change}. The boxes give sensitivity before the cut."
+        if count
+        else f"Column {task + 1} has no such link to cut, and stays at **{left[task]:.1%}**."
+    )
+    worst = int((whole - left).argmax())
+    verdict = (
+        f"Task {worst + 1} loses the most: **{in_points(whole[worst] - left[worst])}**."
+        if whole[worst] - left[worst] > ABOUT_EQUAL
+        else "No task loses more than a point."
+    )
+    rows = list(range(len(whole)))
+    pair = [
+        bars(rows, whole, theme.PLAIN, ".1%", across=True, name="Whole"),
+        bars(rows, left, theme.CHOSEN, ".1%", across=True, name="Cut", hatch="/"),
+    ]
+    return [
+        Panel(f"The links into column {task + 1}", picture, caption, width=8),
+        Panel(
+            "Accuracy, task label given",
+            accuracy_by_task(scene, pair, HEIGHT, bargap=0.12, **marks.top_legend()),
+            verdict,
+            {"task": numbers(scene), "whole": whole, "cut": left},
+            width=4,
+        ),
+    ]
+
+
+def maths(scene: ColumnScene) -> str:
+    way, task = _chosen(scene)
+    whole, left = scene.result.grid[-1, task], scene.result.cut[way][task]
+    return rf"""A cut link carries $0$ in place of $h_{{i-1}}^{{(j)}}$. For each task,
+only links into its own column
+are cut; the frozen columns work as before. For task {task + 1} the change in accuracy is
+
+$${left:.3f} - {whole:.3f} = {left - whole:+.3f}$$
+
+This measures what a column has come to **rely on**, including the links' mean input, which acts as a bias.
+It does not measure what the column **gained**: one trained with no links may do as well."""
+
+
+VIEW = View("cut", "Cut the links", draw, maths, code=(accuracy_when_cut, cuts))

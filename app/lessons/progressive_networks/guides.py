@@ -1,0 +1,90 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.progressive_networks import spectrum, transfer
+from app.lessons.progressive_networks.shared import ColumnScene
+from engine.continual.progressive_importance import units_holding
+from engine.settings import Value
+
+PERMUTED: dict[str, Value] = {"stream": "permuted", "tasks": 3, "train_per_class": 200}
+ROTATED: dict[str, Value] = PERMUTED | {"stream": "rotated", "rotation": 5}
+
+
+def _narrow_columns(scene: ColumnScene) -> Outcome:
+    linked, alone = (scene.results[links].grid[-1, 1:].mean() for links in ("linear", "none"))
+    return Outcome(
+        linked > alone + 0.1,
+        f"The narrow columns reach {linked:.0%} with linear links and {alone:.0%} alone.",
+    )
+
+
+def _reliance(scene: ColumnScene) -> Outcome:
+    result = scene.results["this"]
+    whole, cut, alone = (
+        row[1:].mean() for row in (result.grid[-1], result.cut["all"], scene.results["none"].grid[-1])
+    )
+    return Outcome(
+        alone > cut + 0.08,
+        f"The later tasks score {whole:.0%} with links and {cut:.0%} once they are cut. "
+        f"Columns that never had links score {alone:.0%}.",
+    )
+
+
+def _few_units(scene: ColumnScene) -> Outcome:
+    shares = spectrum.chosen(scene)[1]
+    needed = units_holding(shares, spectrum.MOST)
+    return Outcome(0 < needed < len(shares) / 4, f"It takes {needed} of the {len(shares)} units.")
+
+
+def _nothing_to_borrow(scene: ColumnScene) -> Outcome:
+    gain = transfer.gains(scene)["linear"].mean()
+    extra = scene.results["linear"].parameters("linear")[:, 1].sum()
+    return Outcome(
+        gain < 0.02, f"The links' {extra:,} parameters change accuracy by {100 * gain:+z.1f} points a task."
+    )
+
+
+GUIDES = (
+    Guide(
+        "narrow-columns",
+        "Each task turns the images by 5°, and new columns get just three units a layer. Do links help?",
+        ("By a few points at most", "By more than 10 points"),
+        expected=1,
+        link=ROTATED | {"new_width": 0.05, "view": "transfer"},
+        outcome=_narrow_columns,
+        why="Ten classes hardly fit through three units. The links go round them, to the first column's "
+        "features, which still suit a slightly turned image.",
+    ),
+    Guide(
+        "reliance",
+        "On turned images, which does better: a column whose links are cut, or one that never had any?",
+        ("The one whose links are cut", "The one that never had any", "They are equal"),
+        expected=1,
+        link=ROTATED | {"view": "cut"},
+        outcome=_reliance,
+        why="A linked column leaves part of the work to the frozen ones. Cutting shows what it relies on, "
+        "which can be far more than it gained.",
+        also_runs=lambda settings: {"none": settings.but(links="none")},
+    ),
+    Guide(
+        "few-units",
+        "The last task can read layer 2 of all five columns. How many units hold 90% of its sensitivity?",
+        ("Under a quarter", "About half", "Nearly all"),
+        expected=0,
+        link={"view": "spectrum"},
+        outcome=_few_units,
+        why="Many units hardly vary on this task's images, or hardly move its answer. That spare room is "
+        "why narrower or pruned columns can work.",
+    ),
+    Guide(
+        "nothing-to-borrow",
+        "Every task shuffles the pixels in its own way. What do the links gain a full-width column?",
+        ("Several points of accuracy", "Next to nothing"),
+        expected=1,
+        link=PERMUTED | {"view": "transfer"},
+        outcome=_nothing_to_borrow,
+        why="A frozen column looks for patterns in pixels that have since moved. The links are paid for "
+        "all the same, and each task needs more of them than the last.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,41 @@
+"""Controls, looks and words that this page's views share."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from app.figures import theme
+from app.figures.basics import figure, named_axis, share_axis
+from app.figures.panel import Trace
+from app.lessons.continual import task_names
+from app.lessons.scene import Scene
+from engine.continual.progressive_networks_experiment import ProgressiveResult, ProgressiveSettings
+
+ColumnScene = Scene[ProgressiveSettings, ProgressiveResult]
+
+LINK_LOOKS = {  # colour, dash and symbol
+    "linear": (theme.CHOSEN, "solid", "circle"),
+    "adapter": (theme.INK, "dash", "diamond"),
+    "none": (theme.PLAIN, "dot", "square"),
+}
+ABOUT_EQUAL = 0.01  # a difference in accuracy that another seed could undo
+
+
+def pick_task(scene: ColumnScene, title: str = "Task") -> int:
+    """A view control that counts from 1, as the page does. Returns the task's index."""
+    names = dict(enumerate(task_names(scene.result.task_names), start=1))
+    return scene.choice("task", title, names, len(names)) - 1
+
+
+def numbers(scene: ColumnScene) -> list[str]:
+    return [str(task + 1) for task in range(len(scene.result.widths))]
+
+
+def accuracy_by_task(scene: ColumnScene, traces: list[Trace], height: int, **layout: Any) -> go.Figure:
+    """Axes for bars that run across, one row a task."""
+    accuracy = share_axis("Test accuracy", range=[0, 1.3], tickvals=[0, 0.5, 1], showgrid=False)
+    return figure(traces, accuracy, named_axis("Task", numbers(scene), downwards=True), height, **layout)
+
+
+def in_points(difference: float) -> str:
+    return f"{100 * abs(difference):.1f} points"

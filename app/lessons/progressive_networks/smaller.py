@@ -1,0 +1,96 @@
+"""Two ways to slow the growth: narrower new columns, and pruning after training."""
+
+from typing import Any
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.progressive_networks.shared import ABOUT_EQUAL, ColumnScene
+from engine.continual.magnitude_pruning import survivors
+from engine.continual.progressive import Progressive
+from engine.continual.progressive_networks_experiment import ProgressiveSettings
+from engine.continual.progressive_size import stored_bytes
+
+FULL = "Full columns"
+WAYS = {  # the width of new columns, and the share pruned
+    FULL: (1, 0),
+    "New columns 50% wide": (0.5, 0),
+    "New columns 25% wide": (0.25, 0),
+    "New columns 5% wide": (0.05, 0),
+    "50% pruned": (1, 0.5),
+    "75% pruned": (1, 0.75),
+    "95% pruned": (1, 0.95),
+}
+
+
+def runs(settings: ProgressiveSettings) -> dict[str, ProgressiveSettings]:
+    return {way: settings.but(new_width=width, prune=prune) for way, (width, prune) in WAYS.items()}
+
+
+def draw(scene: ColumnScene) -> list[Panel]:
+    ways = [way for way in WAYS if way in scene.results]
+    size = {way: sum(scene.results[way].stored_bytes) / 1000 for way in ways}
+    accuracy = {way: scene.results[way].metrics["accuracy_task_given"] for way in ways}
+    places = [list(WAYS).index(way) for way in ways]
+    colours = [theme.PLAIN if way == FULL else theme.CHOSEN for way in ways]
+    look: dict[str, Any] = {"across": True, "hatch": ["/" if WAYS[way][1] else "" for way in ways]}
+    rows = named_axis("", list(WAYS), downwards=True)
+    sizes = axis("Kilobytes stored", 0, 1.2 * max(size.values()), showgrid=False)
+    shares = share_axis("Mean test accuracy", range=[0, 1.18], showgrid=False)
+    least, worst = min(ways, key=size.__getitem__), min(ways, key=accuracy.__getitem__)
+    return [
+        Panel(
+            "Size of the whole network",
+            figure([bars(places, list(size.values()), colours, ",.0f", **look)], sizes, rows, 420),
+            f"The smallest is **{least.lower()}**, at **{size[least]:,.0f} kB**. " + _bargain(size, accuracy),
+            {"network": ways, "kilobytes": list(size.values()), "accuracy": list(accuracy.values())},
+            width=7,
+        ),
+        Panel(
+            "Accuracy, task label given",
+            figure(
+                [bars(places, list(accuracy.values()), colours, ".1%", **look)],
+                shares,
+                rows | {"showticklabels": False},
+                420,
+            ),
+            f"The least accurate is **{worst.lower()}**, at **{accuracy[worst]:.1%}**.",
+            width=5,
+        ),
+    ]
+
+
+def _bargain(size: dict[str, float], accuracy: dict[str, float]) -> str:
+    if FULL not in size or len(size) == 1:
+        return ""
+    best = min((way for way in size if accuracy[way] >= accuracy[FULL] - ABOUT_EQUAL), key=size.__getitem__)
+    if best == FULL:
+        return "Every saving costs more than a point of accuracy."
+    saved = 1 - size[best] / size[FULL]
+    return f"Within a point of full accuracy, **{best.lower()}** saves the most: **{saved:.0%}**."
+
+
+def maths(scene: ColumnScene) -> str:
+    hidden = scene.settings.hidden
+    return rf"""**Narrower.** The first column keeps its {hidden} units a layer. At 25% the later ones have
+{scene.settings.but(new_width=0.25).widths(2)[1]}.
+
+**Pruned.** When a task ends, the smallest share $p$ of each of its column's matrices, lateral ones included,
+is set to zero. Only then is the column frozen, so nothing is forgotten later. A matrix of $N$ weights is
+stored as its survivors and one bit a place, which takes
+
+$$\min\big(4N,\; 4(1-p)N + N/8\big) \text{{ bytes}}$$
+
+Pruning saves storage, but the whole column still has to be trained first."""
+
+
+VIEW = View(
+    "smaller",
+    "Smaller columns",
+    draw,
+    maths,
+    code=(Progressive.after_task, survivors, stored_bytes),
+    runs=runs,
+    hides=("new_width", "prune"),
+)
