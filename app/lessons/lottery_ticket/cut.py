@@ -1,0 +1,107 @@
+"""The weight histogram with the cut, and the values that the survivors are rewound to."""
+
+import numpy as np
+
+from app.figures import marks, theme
+from app.figures.basics import axis, bars, figure
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.lesson import View
+from app.lessons.lottery_ticket.shared import TicketScene, round_labels
+from engine.continual.lottery_records import Cut
+from engine.continual.lottery_ticket import pruned
+from engine.continual.magnitude_pruning import survivors
+
+LAYERS = {1: "First", 2: "Second", 3: "Output"}
+
+
+def _cuts(scene: TicketScene) -> list[Cut]:
+    layer = scene.choice("layer", "Layer", LAYERS) - 1
+    return [level.cuts[layer] for level in scene.result.levels]
+
+
+def draw(scene: TicketScene) -> list[Panel]:
+    cuts, labels = _cuts(scene), round_labels(scene.result)
+    return [_trained(cuts, labels), _rewound(cuts, labels)]
+
+
+def _middles(edges: np.ndarray) -> np.ndarray:
+    return (edges[:-1] + edges[1:]) / 2
+
+
+def _histogram(edges: np.ndarray, counts: np.ndarray, colour: str, name: str, hatch: str = "") -> Trace:
+    return bars(_middles(edges), counts, colour, name=name, hatch=hatch) | {"texttemplate": ""}
+
+
+def _trained(cuts: list[Cut], labels: list[str]) -> Panel:
+    """Each round has far fewer weights, so the bars are shares of the round's own."""
+    steps = []
+    for cut, label in zip(cuts, labels, strict=True):
+        kept, total = int(cut.kept.sum()), max(1, int((cut.kept + cut.removed).sum()))
+        upright = [((x, x), (0, 1)) for x in (-cut.threshold, cut.threshold)]
+        traces = [
+            _histogram(cut.edges, cut.removed / total, theme.PLAIN, "Pruned", "/"),
+            _histogram(cut.edges, cut.kept / total, theme.CHOSEN, "Kept"),
+            marks.lines(upright, theme.INK, 1.5, "dash", name="The cut"),
+        ]
+        caption = (
+            f"The cut falls at **±{cut.threshold:.3f}**. "
+            f"The **{total - kept:,}** weights nearest zero go, and **{kept:,}** stay."
+            if total > kept
+            else "Too few weights are left in this layer for another to go."
+        )
+        steps.append(Step(label, traces, caption))
+    tallest = max((c.kept + c.removed).max() / max(1, (c.kept + c.removed).sum()) for c in cuts)
+    last, shares = cuts[-1], axis("Share of the weights still in", 0, 1.05 * tallest, tickformat=".0%")
+    layout = {"barmode": "stack", "bargap": 0.05, **marks.top_legend(traceorder="normal")}
+    return Panel(
+        "Prune: the weights after training",
+        figure([], axis("Trained value", last.edges[0], last.edges[-1]), shares, **layout),
+        table={"trained value": _middles(last.edges), "kept": last.kept, "pruned": last.removed},
+        width=7,
+        steps=steps,
+        opening=0,
+    )
+
+
+def _rewound(cuts: list[Cut], labels: list[str]) -> Panel:
+    edges, steps, tallest = cuts[0].start_edges, [], 0.0
+    for cut, label in zip(cuts, labels, strict=True):
+        ticket, layer = (counts / max(1, cut.rewound.sum()) for counts in (cut.rewound, cut.at_random))
+        tallest = max(tallest, ticket.max(), layer.max())
+        traces = [
+            _histogram(edges, ticket, theme.CHOSEN, "Kept"),
+            marks.curve(_middles(edges), layer, "The whole layer", theme.INK),
+        ]
+        caption = (
+            f"The survivors began **{cut.start_ratio:.2f} times** the layer's mean size, and "
+            f"**{cut.same_sign:.0%}** had kept their sign when ranked."
+        )
+        steps.append(Step(label, traces, caption))
+    shares = axis("Share of the weights", 0, 1.05 * tallest, tickformat=".0%")
+    return Panel(
+        "Rewind: the survivors' first values",
+        figure(
+            [], axis("Value before training", edges[0], edges[-1]), shares, bargap=0.05, **marks.top_legend()
+        ),
+        table={"first value": _middles(edges), "kept": cuts[-1].rewound},
+        width=5,
+        steps=steps,
+        opening=0,
+    )
+
+
+def maths(scene: TicketScene) -> str:
+    cut = _cuts(scene)[0]
+    gone, total = int(cut.removed.sum()), int((cut.removed + cut.kept).sum())
+    return rf"""Each layer is pruned by rank: the share {scene.settings.prune:g} of its remaining
+weights with the least
+$|w|$ goes, and half that share in the output layer. The threshold $\tau$ is wherever that rank falls.
+
+$$m_{{ij}} = \begin{{cases}} 1 & |w_{{ij}}| > \tau \\ 0 & \text{{otherwise}} \end{{cases}}$$
+
+In round 1 this layer loses {gone:,} of {total:,} weights, and $\tau = {cut.threshold:.4f}$.
+The trained values
+are then thrown away: the ticket is only the mask and the first values."""
+
+
+VIEW = View("cut", "Prune and rewind", draw, maths, code=(survivors, pruned))

@@ -1,0 +1,67 @@
+"""Guided experiments."""
+
+import numpy as np
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.lottery_ticket.shared import TicketScene, percent
+
+
+def _rewinding(scene: TicketScene) -> Outcome:
+    ticket, reinitialised, _ = scene.result.accuracy[-1]
+    return Outcome(
+        ticket > reinitialised + 0.05,
+        f"With {percent(scene.result.left[-1])} of the weights, the rewound ticket reaches {ticket:.0%} "
+        f"and the reinitialised one {reinitialised:.0%}.",
+    )
+
+
+def _any_half(scene: TicketScene) -> Outcome:
+    ticket, reinitialised, random = found = scene.result.accuracy[-1]
+    return Outcome(
+        bool(np.ptp(found) < 0.04),
+        f"The ticket reaches {ticket:.1%}, the reinitialised one {reinitialised:.1%} and the random "
+        f"mask {random:.1%}.",
+    )
+
+
+def _all_at_once(scene: TicketScene) -> Outcome:
+    iterative, once = (scene.results[way].accuracy[-1, 0] for way in ("iterative", "one-shot"))
+    return Outcome(
+        iterative > once + 0.1,
+        f"The one-shot ticket reaches {once:.0%}, and the iterative one {iterative:.0%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "rewinding",
+        "Keep the ticket's mask, about 1% of the weights, but draw new first values. Does it learn as well?",
+        ("Yes, the mask is what counts", "No, the first values matter too"),
+        expected=1,
+        link={"view": "sparsity"},
+        outcome=_rewinding,
+        why="The mask was chosen for these first values: it kept weights that grew large from them, mostly "
+        "without changing sign. New values lose that head start.",
+    ),
+    Guide(
+        "any-half",
+        "Prune just half of the weights. How far does the ticket beat a random half?",
+        ("By ten points or more", "Hardly at all"),
+        expected=1,
+        link={"rounds": 1},
+        outcome=_any_half,
+        why="Half of this network is still more than the task needs, so a random half will do. "
+        "The controls fall behind only when weights are scarce.",
+    ),
+    Guide(
+        "all-at-once",
+        "Save time: train once, and cut 99% of the weights in one go. Is that ticket as good?",
+        ("About as good", "More than 10 points worse"),
+        expected=1,
+        link={"view": "one-shot"},
+        outcome=_all_at_once,
+        why="A weight's size in the dense network says little about its use once nearly all the others have "
+        "gone. Many survivors are left on no path from a pixel to an output.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,103 @@
+"""One-shot against iterative pruning."""
+
+from app.figures import marks, theme
+from app.figures.basics import bars, figure, named_axis, share_axis
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.lottery_ticket.shared import (
+    ABOUT_EQUAL,
+    ACCURACY,
+    TicketScene,
+    dense_line,
+    end_labels,
+    percent,
+    sparsity_axis,
+)
+from engine.continual.lottery_records import on_a_path
+from engine.continual.lottery_ticket import search
+from engine.continual.lottery_ticket_experiment import PRUNING, LotteryResult, LotterySettings
+
+HEIGHT = 430
+LOOKS = {"iterative": ("solid", "circle"), "one-shot": ("dashdot", "triangle-up")}
+
+
+def runs(settings: LotterySettings) -> dict[str, LotterySettings]:
+    return {way: settings.but(pruning=way) for way in PRUNING}
+
+
+def draw(scene: TicketScene) -> list[Panel]:
+    results, first = {way: scene.results[way] for way in PRUNING if way in scene.results}, scene.result
+    tickets, rounds = {way: result.accuracy[:, 0] for way, result in results.items()}, len(first.levels)
+    places, ends = list(range(rounds + 1)), [curve[-1] for curve in tickets.values()]
+    traces = [
+        dense_line(first, (0, rounds)),
+        *(
+            marks.curve(places, row, f"{PRUNING[way]} ticket", theme.CHOSEN, *LOOKS[way])
+            for way, row in tickets.items()
+        ),
+        end_labels(rounds, ends, [theme.CHOSEN] * len(ends)),
+    ]
+    along = sparsity_axis(first, range=[-0.04 * rounds, 1.11 * rounds])
+    return [
+        Panel(
+            "The rewound ticket, found in two ways",
+            figure(traces, along, ACCURACY, HEIGHT, **marks.top_legend()),
+            _caption(results),
+            {"weights left": first.left} | {PRUNING[way]: row for way, row in tickets.items()},
+            width=8,
+        ),
+        _connected(results),
+    ]
+
+
+def _caption(results: dict[str, LotteryResult]) -> str:
+    if len(results) < len(PRUNING):
+        return "The other way of pruning is still to come."
+    result = results["iterative"]
+    lead = result.accuracy[-1, 0] - results["one-shot"].accuracy[-1, 0]
+    winner = (
+        f"**{'iterative' if lead > 0 else 'one-shot'}** pruning is **{100 * abs(lead):.0f} points** ahead"
+    )
+    return (
+        f"With {percent(result.left[-1])} of the weights left, "
+        f"{'the two are **about level**' if abs(lead) < ABOUT_EQUAL else winner}. The number of trainings "
+        f"needed to find that mask is **{len(result.levels)}** for iterative pruning and **1** for one-shot."
+    )
+
+
+def _connected(results: dict[str, LotteryResult]) -> Panel:
+    last = [result.levels[-1] for result in results.values()]
+    names, shares = [PRUNING[way] for way in results], [level.connected[0] / level.weights for level in last]
+    hatch = ["/" * (way == "one-shot") for way in results]
+    return Panel(
+        "Weights that can do any work",
+        figure(
+            [bars(list(range(len(names))), shares, theme.CHOSEN, ".0%", hatch=hatch, width=0.6)],
+            named_axis("Pruning", names),
+            share_axis("On a path from pixel to output", showgrid=False),
+            HEIGHT,
+        ),
+        f"Of the last ticket's {last[0].weights:,} weights, these lie on an unbroken path.",
+        {"pruning": names, "share on a path": shares},
+        width=4,
+    )
+
+
+def maths(scene: TicketScene) -> str:
+    settings = scene.settings
+    return rf"""Both ways remove the same number of weights. They differ in which trained weights they rank.
+
+**Iterative.** Round $r$ ranks the ticket of round $r - 1$, trained from its rewound start, and removes
+{settings.prune:.0%} of each hidden layer's survivors:
+
+$$m_r = \mathrm{{largest}}\big(\,\mathrm{{train}}(m_{{r-1}} \odot \theta_0)\,\big)$$
+
+**One-shot.** Every mask comes from the dense network, and the last keeps the largest
+{percent((1 - settings.prune) ** settings.rounds)} of each hidden layer at once:
+
+$$m_r = \mathrm{{largest}}\big(\,\mathrm{{train}}(\theta_0)\,\big)$$"""
+
+
+VIEW = View(
+    "one-shot", "One-shot or iterative", draw, maths, (search, on_a_path), runs=runs, hides=("pruning",)
+)

@@ -1,0 +1,113 @@
+"""The surviving input weights, as images."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, colour_bar, figure, heatmap, picture_figure
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.lesson import View
+from app.lessons.lottery_ticket.shared import TicketScene, round_labels
+from engine.continual.lottery_records import busiest_share, by_pixel
+from engine.continual.lottery_ticket import shuffled
+
+HEIGHT = 230
+GALLERY = 8  # units
+
+
+def draw(scene: TicketScene) -> list[Panel]:
+    levels = scene.result.levels
+    ticket, random = [level.ticket_pixels for level in levels], [level.random_pixels for level in levels]
+    tops = [max(1, int(a.max()), int(b.max())) for a, b in zip(ticket, random, strict=True)]
+    return [
+        Panel(
+            "The mean image",
+            picture_figure(scene.result.mean_image, HEIGHT),
+            "The mean of the training images.",
+            width=4,
+        ),
+        _counts(scene, "The ticket's weights from each pixel", ticket, tops),
+        _counts(scene, "A random mask of the same size", random, tops),
+        _units(scene),
+    ]
+
+
+def _image_axes(shape: tuple[int, ...]) -> tuple[dict, dict]:
+    x = NO_AXIS | {"range": [-0.5, shape[1] - 0.5], "constrain": "domain"}
+    return x, NO_AXIS | {"range": [shape[0] - 0.5, -0.5], "scaleanchor": "x", "constrain": "domain"}
+
+
+def _counts(scene: TicketScene, title: str, counts: list[np.ndarray], tops: list[int]) -> Panel:
+    steps = [
+        Step(
+            label,
+            [
+                heatmap(
+                    now.astype(np.float32),
+                    0,
+                    top,
+                    colorbar=colour_bar("Weights left", len=0.85, tickvals=[0, top]),
+                )
+            ],
+            f"The busiest quarter of the pixels has **{busiest_share(now):.0%}** of the weights, "
+            f"and **{(now == 0).mean():.0%}** of pixels have none.",
+        )
+        for label, now, top in zip(round_labels(scene.result), counts, tops, strict=True)
+    ]
+    row, column = np.indices(counts[-1].shape).reshape(2, -1)
+    return Panel(
+        title,
+        figure([], *_image_axes(counts[0].shape), HEIGHT, margin={"r": 70}),
+        table={"row": row, "column": column, "weights": counts[-1].ravel()},
+        width=4,
+        steps=steps,
+        opening=len(steps) // 2,
+    )
+
+
+def _units(scene: TicketScene) -> Panel:
+    levels = scene.result.levels
+    busiest = np.argsort(-np.isfinite(levels[-1].units).sum(axis=(0, 1)), kind="stable")[:GALLERY]
+    height, width = levels[0].units.shape[:2]
+    pitch = width + max(1, width // 14)
+
+    def strip(units: np.ndarray) -> np.ndarray:
+        gaps = ((0, 0), (0, pitch - width), (0, 0))
+        return np.pad(units, gaps, constant_values=np.nan).transpose(0, 2, 1).reshape(height, -1)
+
+    ground: Trace = heatmap(
+        strip(np.zeros((height, width, len(busiest)), np.float32)), 0, 1, hoverinfo="skip"
+    )
+    ground |= {"colorscale": [[0, theme.MASKED], [1, theme.MASKED]], "hovertemplate": None}
+    steps = []
+    for label, level in zip(round_labels(scene.result), levels, strict=True):
+        units = level.units[:, :, busiest].astype(np.float32)
+        reach = float(np.nanmax(np.abs(units), initial=1e-6))
+        key = colour_bar("Weight", tickvals=[-reach, 0, reach], tickformat=".2f")
+        caption = (
+            f"These units keep **{np.isfinite(units).mean():.1%}** of their pixels; grey ones are pruned. "
+            f"Of all {level.units.shape[2]} units, "
+            f"**{np.isnan(level.units).all(axis=(0, 1)).sum()}** have no input left."
+        )
+        steps.append(Step(label, [heatmap(strip(units), -reach, reach, colorbar=key)], caption))
+    return Panel(
+        f"The trained ticket's input weights, for the {len(busiest)} units that keep the most",
+        figure([ground], *_image_axes(ground["z"].shape), 130, margin={"r": 100}),
+        steps=steps,
+        opening=len(steps) // 2,
+    )
+
+
+def maths(scene: TicketScene) -> str:
+    last = scene.result.levels[-1]
+    return rf"""Pixel $i$ is shaded by how many first-layer weights still start from it,
+over all units $j$ and any colours:
+
+$$c_i = \sum_j m_{{ij}}$$
+
+In the last round both masks have $\sum_i c_i = {last.ticket_pixels.sum()}$. The ticket's largest $c_i$ is
+{last.ticket_pixels.max()} and the random mask's is {last.random_pixels.max()}.
+The two maps share a scale, which
+shrinks from round to round."""
+
+
+VIEW = View("pixels", "Surviving weights", draw, maths, code=(by_pixel, busiest_share, shuffled))

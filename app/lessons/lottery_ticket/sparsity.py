@@ -1,0 +1,117 @@
+"""The main picture: accuracy against sparsity, for the ticket and its two controls."""
+
+import numpy as np
+
+from app.figures import marks, theme
+from app.figures.basics import axis, figure
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.lesson import View
+from app.lessons.lottery_ticket.shared import (
+    ABOUT_EQUAL,
+    ACCURACY,
+    NETWORKS,
+    TicketScene,
+    dense_line,
+    end_labels,
+    holds_until,
+    percent,
+    round_labels,
+    sparsity_axis,
+)
+from engine.continual.lottery_ticket import SideBySide, pruned, search
+from engine.continual.lottery_ticket_experiment import LotteryResult
+
+HEIGHT = 400
+TOP = {"t": 44}  # the same in both panels, so that their accuracy axes line up
+
+
+def draw(scene: TicketScene) -> list[Panel]:
+    return [_against_sparsity(scene.result), _against_time(scene.result)]
+
+
+def _curves(x: list[int], rows: np.ndarray, **more: bool) -> list[Trace]:
+    named = zip(rows, NETWORKS.items(), strict=True)
+    return [marks.curve(x, row, name, *look) | more for row, (name, look) in named]
+
+
+def _against_sparsity(result: LotteryResult) -> Panel:
+    accuracy, rounds = result.accuracy, len(result.levels)
+    colours = [look[0] for look in NETWORKS.values()]
+    steps = [
+        Step(
+            label,
+            [*_curves(list(range(k + 1)), accuracy[: k + 1].T), end_labels(k, accuracy[k], colours)],
+            _caption(result, k),
+        )
+        for k, label in enumerate(round_labels(result), start=1)
+    ]
+    along = sparsity_axis(result, range=[-0.04 * rounds, 1.11 * rounds])
+    return Panel(
+        "Accuracy against sparsity",
+        figure([dense_line(result, (0, rounds))], along, ACCURACY, HEIGHT, margin=TOP, **marks.top_legend()),
+        table={"weights left": result.left} | dict(zip(NETWORKS, accuracy.T, strict=True)),
+        width=8,
+        steps=steps,
+    )
+
+
+def _caption(result: LotteryResult, k: int) -> str:
+    ticket, reinitialised, _ = result.accuracy[k]
+    lead, held = ticket - reinitialised, min(k, holds_until(result))
+    verdict = f"is **{100 * abs(lead):.0f} points {'ahead of' if lead > 0 else 'behind'}**"
+    reach = f"down to **{percent(result.left[held])}**" if held else "only until the first cut"
+    reach = "in **every round so far**" if held == k else reach
+    return (
+        f"With **{percent(result.left[k])}** of the weights left, the rewound ticket "
+        f"{'is **about level with**' if abs(lead) < ABOUT_EQUAL else verdict} the same mask reinitialised. "
+        f"It keeps up with the dense network's {result.dense_curve[-1]:.0%}, to within two points, {reach}."
+    )
+
+
+def _against_time(result: LotteryResult) -> Panel:
+    dense = marks.lines([(result.steps, result.dense_curve)], theme.MASKED, 5)
+    steps = [
+        Step(
+            label,
+            _curves(result.steps, level.curves, showlegend=False),
+            f"Before any training, the ticket scores **{level.curves[0, 0]:.0%}** "
+            f"and the reinitialised one **{level.curves[1, 0]:.0%}**.",
+        )
+        for label, level in zip(round_labels(result), result.levels, strict=True)
+    ]
+    return Panel(
+        "Training in this round",
+        figure([dense], axis("Steps", 0, 1.03 * result.steps[-1]), ACCURACY, HEIGHT, margin=TOP),
+        table={"step": np.array(result.steps), "Dense": result.dense_curve}
+        | dict(zip(NETWORKS, result.levels[-1].curves, strict=True)),
+        width=4,
+        steps=steps,
+    )
+
+
+def maths(scene: TicketScene) -> str:
+    settings, last = scene.settings, scene.result.levels[-1]
+    rows = zip(
+        NETWORKS,
+        (r"m \odot \theta_0", r"m \odot \theta_0'", r"m' \odot \theta_0"),
+        last.curves[:, -1],
+        last.connected,
+        strict=True,
+    )
+    table = "\n".join(f"| {name} | ${start}$ | {end:.1%} | {count:,} |" for name, start, end, count in rows)
+    kept = 1 - settings.prune
+    return rf"""Train from the random weights $\theta_0$, and prune the smallest to get a mask $m$.
+Then **rewind**: train
+again from $m \odot \theta_0$. After {settings.rounds} rounds a hidden layer keeps
+${kept:g}^{{{settings.rounds}}} = {kept**settings.rounds:.4f}$ of its weights;
+the network keeps {last.weights:,}.
+
+| Network | Starts from | Accuracy | Weights on a path from a pixel to an output |
+|---|---|---|---|
+{table}
+
+$\theta_0'$ is a new random draw, and $m'$ is $m$ shuffled within each layer.
+Biases start at 0 and are never pruned."""
+
+
+VIEW = View("sparsity", "Tickets", draw, maths, code=(search, pruned, SideBySide))
