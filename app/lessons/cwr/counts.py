@@ -37,9 +37,7 @@ def _counts(scene: CwrScene) -> Panel:
         ]
         caption = "No class here has a past, so every wpast is **0**."
         if merge.returning.any():
-            caption = (
-                f"Only a returning class has a wpast above 0: here, **{listed(names, merge.returning)}**."
-            )
+            caption = f"**{listed(names, merge.returning)}** came before, and so wpast is above 0."
         steps.append(
             Step(f"Batch {batch + 1}", traces, f"This batch holds {merge.cur.sum():,} images. {caption}")
         )
@@ -63,7 +61,7 @@ def _ratios(merge: Merge) -> np.ndarray:
 
 def _weighting(scene: CwrScene) -> Panel:
     merges = scene.result.merges
-    reach = 1.08 * max(4.0, *(_ratios(merge).max() for merge in merges))
+    reach = 1.25 * max(4.0, *(_ratios(merge).max() for merge in merges))
     ratio = np.linspace(0, np.sqrt(reach), 60) ** 2
     traces = [
         curve(ratio, kept_share(np.sqrt(ratio)), "CWR*", theme.CHOSEN),

@@ -66,7 +66,7 @@ GUIDES = (
         expected=1,
         link={"view": "streams"},
         outcome=_never_met,
-        why="Pullover and Coat never share a batch, so no step of training ever has to tell them apart.",
+        why="Coat and Shirt never share a batch, so no step of training ever has to tell them apart.",
         shows_failure=True,
     ),
 )

@@ -23,7 +23,7 @@ def _any_order(scene: ImageScene) -> Outcome:
 def _few_examples(scene: ImageScene) -> Outcome:
     accuracy = scene.results["Full"].by_shrinkage
     return Outcome(
-        accuracy.max() > max(accuracy[0], accuracy[-1]) + 0.08,
+        bool(accuracy.max() > max(accuracy[0], accuracy[-1]) + 0.08),
         f"The full covariance scores {accuracy[0]:.0%} with the least shrinkage, {accuracy[-1]:.0%} with the "
         f"most, and {accuracy.max():.0%} at best.",
     )

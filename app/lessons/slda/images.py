@@ -21,9 +21,11 @@ PLOT_PIXELS = np.array([580, 300])
 
 
 def _chosen(scene: ImageScene) -> list[int]:
+    # Bare digits would be shown as three rows of buttons, which do not fit on one line.
+    labels = [f"Digit {name}" if name.isdigit() else name for name in scene.result.class_names]
     trio: list[int] = []
     for place, usual in zip(("first", "second", "third"), USUAL_CLASSES, strict=True):
-        names = {k: name for k, name in enumerate(scene.result.class_names) if k not in trio}
+        names = {k: name for k, name in enumerate(labels) if k not in trio}
         default = usual if usual in names else next(iter(names))
         trio.append(scene.choice(place, f"{place.capitalize()} class", names, default))
     return trio
