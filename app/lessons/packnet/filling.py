@@ -72,7 +72,7 @@ def _accuracy(frozen: list[Snapshot]) -> Panel:
     scores, names = np.array([snapshot.accuracy for snapshot in frozen]), numbers(len(frozen))
 
     def step(now: Snapshot) -> Step:
-        so_far = range(now.task + 1)
+        so_far = list(range(now.task + 1))
         trace = bars(so_far, scores[so_far], [*map(theme.task_colour, so_far)], ".0%", width=0.85)
         caption = f"Task {now.task + 1} scores **{now.accuracy:.1%}**"
         caption += f", {against(now.accuracy - scores[0])} task 1." if now.task else "."
