@@ -62,10 +62,10 @@ GUIDES = (
     ),
     Guide(
         "lwf-with-heads",
-        "Each task turns the images further, and has a head of its own. Does LwF help?",
+        "Each task turns the digits further, and has a head of its own. Does LwF help?",
         ("It forgets as much as naive training", "It forgets less than half as much"),
         expected=1,
-        link={"method": "lwf", "heads": "per-task", "stream": "rotated", "tasks": 4, "train_per_class": 300},
+        link={"method": "lwf", "heads": "per-task", "stream": "rotated", "dataset": "mnist"},
         outcome=_lwf_with_heads,
         why="The label settles the contest between tasks. What is left is drift in the shared layers, "
         "which distillation resists.",

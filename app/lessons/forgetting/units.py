@@ -87,7 +87,7 @@ def draw(scene: ForgettingScene) -> list[Panel]:
                 across=True,
                 hatch=ROLES[role][2],
                 width=0.75,
-                text=[f"{move:+.2f}" if move else "0" for move in moved[units]],
+                text=[f"{move:+.3f}" if move else "0" for move in moved[units]],
                 texttemplate="%{text}",
                 textposition="outside" if named else "none",
             )
@@ -99,7 +99,7 @@ def draw(scene: ForgettingScene) -> list[Panel]:
         [(1.07, at, literal(name)) for at, name in zip(rows["tickvals"], rows["ticktext"], strict=True)],
         textposition="middle right",
     )
-    reach = 1.5 * np.abs(result.bias_moves).max() or 1.0
+    reach = 1.6 * np.abs(result.bias_moves).max() or 1.0
     first = {"unit": result.unit_names}
     return [
         Panel(
@@ -193,7 +193,7 @@ def _moved(moved: np.ndarray, roles: Roles) -> str:
     if len(roles) == 1:
         return f"Every task uses the same units. The largest move is **{np.abs(moved).max():.2f}**."
     changes = [
-        f"{role} **{round(float(moved[units].mean()), 2) + 0:+.2f}**"
+        f"{role} **{round(float(moved[units].mean()), 3) + 0:+.3f}**"
         if moved[units].any()
         else f"{role} **untouched**"
         for role, units in roles.items()

@@ -89,7 +89,7 @@ def _gram(pairs: np.ndarray, **more: object) -> Trace:
 
 def _trend(alike: np.ndarray) -> str:
     if alike.min() > 1 - NO_CHANGE:
-        return "Every layer is still as task 1 left it, with a CKA of **1.00**."
+        return "Every layer still has a CKA of **1.00**."
     least, most = alike.argmin(), alike.argmax()
     return (
         f"{LAYERS[least]} has changed most (**{alike[least]:.2f}**), "
