@@ -3,12 +3,18 @@
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import HEIGHT, bars
+from app.figures.basics import HEIGHT
 from app.figures.panel import Panel, Step
 from app.lessons.continual import moment_label
 from app.lessons.lesson import View
 from app.lessons.progressive_networks.diagram import Diagram
-from app.lessons.progressive_networks.shared import ColumnScene, accuracy_by_task, numbers, pick_task
+from app.lessons.progressive_networks.shared import (
+    ColumnScene,
+    accuracy_bars,
+    accuracy_by_task,
+    numbers,
+    pick_task,
+)
 from engine.continual import progressive
 from engine.continual.progressive_importance import sensitivity
 from engine.continual.progressive_networks_experiment import Snapshot
@@ -57,7 +63,7 @@ def _accuracy(scene: ColumnScene) -> Panel:
         if task:
             lost = np.max(grid.diagonal()[:task] - values[:-1])
             caption += " The older tasks have lost " + (f"up to **{lost:.1%}**." if lost else "**nothing**.")
-        traces = [bars(list(range(task + 1)), values, colours, ".1%", across=True)]
+        traces = [accuracy_bars(list(range(task + 1)), values, colours)]
         return Step(moment_label(now.moment), traces, caption)
 
     return Panel(

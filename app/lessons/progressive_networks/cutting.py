@@ -1,13 +1,13 @@
 """Cut lateral links in the trained network, and see which tasks notice."""
 
 from app.figures import marks, theme
-from app.figures.basics import bars
 from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.progressive_networks.diagram import Diagram
 from app.lessons.progressive_networks.shared import (
     ABOUT_EQUAL,
     ColumnScene,
+    accuracy_bars,
     accuracy_by_task,
     in_points,
     numbers,
@@ -48,8 +48,8 @@ def draw(scene: ColumnScene) -> list[Panel]:
     )
     rows = list(range(len(whole)))
     pair = [
-        bars(rows, whole, theme.PLAIN, ".1%", across=True, name="Whole"),
-        bars(rows, left, theme.CHOSEN, ".1%", across=True, name="Cut", hatch="/"),
+        accuracy_bars(rows, whole, theme.PLAIN, name="Whole"),
+        accuracy_bars(rows, left, theme.CHOSEN, name="Cut", hatch="/"),
     ]
     return [
         Panel(f"The links into column {task + 1}", picture, caption, width=8),

@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from app.figures import theme
-from app.figures.basics import figure, named_axis, share_axis
+from app.figures.basics import bars, figure, named_axis, share_axis
 from app.figures.panel import Trace
 from app.lessons.continual import task_names
 from app.lessons.scene import Scene
@@ -35,6 +35,12 @@ def accuracy_by_task(scene: ColumnScene, traces: list[Trace], height: int, **lay
     """Axes for bars that run across, one row a task."""
     accuracy = share_axis("Test accuracy", range=[0, 1.3], tickvals=[0, 0.5, 1], showgrid=False)
     return figure(traces, accuracy, named_axis("Task", numbers(scene), downwards=True), height, **layout)
+
+
+def accuracy_bars(rows: Any, values: Any, colour: Any, **more: Any) -> Trace:
+    """Labelled here, as captions are: the browser would round a tie such as 21.25% the other way."""
+    labels = {"text": [f"{value:.1%}" for value in values], "texttemplate": "%{text}"}
+    return bars(rows, values, colour, across=True, **more) | labels
 
 
 def in_points(difference: float) -> str:

@@ -1,12 +1,10 @@
 """Two ways to slow the growth: narrower new columns, and pruning after training."""
 
-from typing import Any
-
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, share_axis
 from app.figures.panel import Panel
 from app.lessons.lesson import View
-from app.lessons.progressive_networks.shared import ABOUT_EQUAL, ColumnScene
+from app.lessons.progressive_networks.shared import ABOUT_EQUAL, ColumnScene, accuracy_bars
 from engine.continual.magnitude_pruning import survivors
 from engine.continual.progressive import Progressive
 from engine.continual.progressive_networks_experiment import ProgressiveSettings
@@ -34,7 +32,7 @@ def draw(scene: ColumnScene) -> list[Panel]:
     accuracy = {way: scene.results[way].metrics["accuracy_task_given"] for way in ways}
     places = [list(WAYS).index(way) for way in ways]
     colours = [theme.PLAIN if way == FULL else theme.CHOSEN for way in ways]
-    look: dict[str, Any] = {"across": True, "hatch": ["/" if WAYS[way][1] else "" for way in ways]}
+    hatch = ["/" if WAYS[way][1] else "" for way in ways]
     rows = named_axis("", list(WAYS), downwards=True)
     sizes = axis("Kilobytes stored", 0, 1.2 * max(size.values()), showgrid=False)
     shares = share_axis("Mean test accuracy", range=[0, 1.18], showgrid=False)
@@ -42,7 +40,12 @@ def draw(scene: ColumnScene) -> list[Panel]:
     return [
         Panel(
             "Size of the whole network",
-            figure([bars(places, list(size.values()), colours, ",.0f", **look)], sizes, rows, 420),
+            figure(
+                [bars(places, list(size.values()), colours, ",.0f", across=True, hatch=hatch)],
+                sizes,
+                rows,
+                420,
+            ),
             f"The smallest is **{least.lower()}**, at **{size[least]:,.0f} kB**. " + _bargain(size, accuracy),
             {"network": ways, "kilobytes": list(size.values()), "accuracy": list(accuracy.values())},
             width=7,
@@ -50,7 +53,7 @@ def draw(scene: ColumnScene) -> list[Panel]:
         Panel(
             "Accuracy, task label given",
             figure(
-                [bars(places, list(accuracy.values()), colours, ".1%", **look)],
+                [accuracy_bars(places, list(accuracy.values()), colours, hatch=hatch)],
                 shares,
                 rows | {"showticklabels": False},
                 420,
