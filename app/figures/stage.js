@@ -50,6 +50,7 @@ class PanelView {
 
   set(panel, template) {
     Object.assign(this, { panel, template });
+    Plotly.purge(this.plot); // or the last figure's automatic margins would linger
     this.root.style.setProperty("--width", panel.width);
     this.root.classList.toggle("ls-clickable", Boolean(panel.click));
     this.title.textContent = panel.title;

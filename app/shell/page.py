@@ -17,7 +17,7 @@ from engine.jobs.queue import Job
 
 def show(page: catalog.Page, trainer: Trainer) -> None:
     st.html(f'<header class="ls-heading"><h1>{page.title}</h1><p>{html.escape(page.question)}</p></header>')
-    bar = st.container(key="progress").empty()
+    bar = st.container(key="progress")
     messages = st.container(key="messages")
     link = read(catalog.load(page.name), address.current())
     address.showing(link.params())
@@ -31,9 +31,9 @@ def show(page: catalog.Page, trainer: Trainer) -> None:
 
     runs = link.runs()
     with picture:
-        jobs = trainer.wait_for_next(runs, 0, bar) if trainer.may_start(runs) else trainer.jobs({})
-    results = {label: job.run.result for label, job in jobs.items() if job.run}
-    ended = sum(job.done for job in jobs.values())
+        jobs = trainer.wait_for_first(runs, bar) if trainer.may_start(runs) else trainer.jobs({})
+    ended = {label: job for label, job in jobs.items() if job.done}  # read once, as more may end
+    results = {label: job.run.result for label, job in ended.items() if job.run}
     needed = link.view.runs(link.settings)
     drawing = link.draw(results) if not needed or needed.keys() & results.keys() else None
 
@@ -50,12 +50,12 @@ def show(page: catalog.Page, trainer: Trainer) -> None:
         with picture:
             stage.show(drawing)
     if results:
-        provenance.caption(_provenance(jobs))
+        provenance.caption(_provenance(ended))
     notes.show(link, drawing)
 
-    if ended < len(jobs):
-        trainer.wait_for_next(runs, ended, bar)
-        st.rerun()
+    if len(ended) < len(jobs):
+        with bar:
+            trainer.watch_the_rest(runs, jobs, len(ended))
 
 
 def _tabs(link: Link) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from uuid import uuid4
 
 import streamlit as st
@@ -16,6 +17,7 @@ from engine.settings import Settings
 ASK_FIRST_SECONDS = 10  # a run estimated to take longer waits for a click
 MOST_SECONDS = 120  # and one longer than this is left to the command line
 POLL_SECONDS = 0.08
+REDRAW_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,38 @@ class Trainer:
         st.button("Download" if missing else "Train", type="primary", on_click=agree)
         return False
 
-    def wait_for_next(self, runs: Mapping[str, Settings], had: int, bar: DeltaGenerator) -> dict[str, Job]:
-        """Returns once more than `had` of the runs have ended. A new rerun interrupts it at the bar."""
-        while True:
-            jobs = self.jobs(runs)
-            unfinished = [job for job in jobs.values() if not job.done]
-            if not unfinished or len(jobs) - len(unfinished) > had:
-                bar.empty()
-                return jobs
-            leader = max(unfinished, key=lambda job: job.running)
-            if leader.ended.wait(POLL_SECONDS):
-                continue
-            fraction = sum(1 if job.done else job.fraction for job in jobs.values()) / len(jobs)
-            count = f"{len(jobs) - len(unfinished)} of {len(jobs)} runs done. " if len(jobs) > 1 else ""
-            bar.progress(min(fraction, 1.0), f"{count}{leader.doing}…")
+    def wait_for_first(self, runs: Mapping[str, Settings], place: DeltaGenerator) -> dict[str, Job]:
+        """Returns once any run has ended. A new rerun interrupts it at the bar."""
+        bar = place.empty()
+        while (jobs := self.jobs(runs)) and not _ended(jobs):
+            if not _leader(jobs).ended.wait(POLL_SECONDS):
+                bar.progress(*_progress(jobs))
+        bar.empty()
+        return jobs
+
+    def watch_the_rest(self, runs: Mapping[str, Settings], drawn: Mapping[str, Job], had: int) -> None:
+        """Lets the page finish drawing, and redraws it whenever more than `had` runs have ended."""
+        visits = count()
+
+        @st.fragment(run_every=REDRAW_SECONDS)
+        def watch() -> None:
+            jobs = self.jobs(runs) if next(visits) else drawn
+            if jobs is not drawn and _ended(jobs) != had:
+                st.rerun()
+            st.progress(*_progress(jobs))
+
+        watch()
+
+
+def _ended(jobs: Mapping[str, Job]) -> int:
+    return sum(job.done for job in jobs.values())
+
+
+def _leader(jobs: Mapping[str, Job]) -> Job:
+    return max(jobs.values(), key=lambda job: job.running)
+
+
+def _progress(jobs: Mapping[str, Job]) -> tuple[float, str]:
+    fraction = sum(1 if job.done else job.fraction for job in jobs.values()) / len(jobs)
+    tally = f"{_ended(jobs)} of {len(jobs)} runs done. " if len(jobs) > 1 else ""
+    return min(fraction, 1.0), f"{tally}{_leader(jobs).doing}…"

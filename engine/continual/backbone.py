@@ -57,7 +57,7 @@ def as_input(images: np.ndarray, device: str) -> Tensor:
 @torch.no_grad()
 def features(images: np.ndarray, source: str, device: str) -> np.ndarray:
     """(n, 512), read-only. Each process extracts them once for the same images."""
-    key = (source, device, sha256(np.ascontiguousarray(images)).digest())
+    key = (source, device, sha256(images.tobytes()).digest())
     if (found := _extracted.get(key)) is None:
         backbone = pretrained(source, device)
         chunks = (images[start : start + 256] for start in range(0, len(images), 256))

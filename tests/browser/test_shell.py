@@ -35,6 +35,27 @@ def test_training_shows_a_progress_bar(viewer):
     assert "Weight norm" in viewer.picture()
 
 
+def test_a_view_of_many_runs_fills_in_and_drops_the_last_views_controls(viewer):
+    viewer.open(f"{PAGE}?view=geometry&seed=78&epochs=10")
+    viewer.open_tab("Five methods")
+    bars = viewer.tab.locator(".ls-plot").first.locator(".bars .point")
+    expect(viewer.control("stretch")).to_have_count(0)
+    expect(bars.first).to_be_attached()
+    assert bars.count() < 5
+    viewer.settle()
+    expect(bars).to_have_count(5)
+
+
+def test_a_figure_takes_no_margins_from_the_one_before_it(new_viewer):
+    margins = "[...document.querySelectorAll('.ls-plot')].map(plot => plot._fullLayout._size)"
+    wanderer, newcomer = new_viewer(), new_viewer()
+    wanderer.open(f"{PAGE}?view=predictions")
+    with wanderer.sees_change():
+        wanderer.open_tab("One image")
+    newcomer.open(f"{PAGE}?view=logits")
+    assert wanderer.tab.evaluate(margins) == newcomer.tab.evaluate(margins)
+
+
 def test_scrubbing_needs_no_server_and_the_link_keeps_the_step(new_viewer):
     viewer, other, sent = new_viewer(), new_viewer(), []
     viewer.tab.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))

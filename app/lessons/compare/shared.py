@@ -130,4 +130,4 @@ def points(value: float) -> str:
 
 
 def kilobytes(value: float) -> str:
-    return f"{value / 1000:.1f} MB" if value >= 1000 else f"{value:.{value < 10:d}f} kB"
+    return f"{value / 1000:.1f}\u00a0MB" if value >= 1000 else f"{value:.{value < 10:d}f}\u00a0kB"
