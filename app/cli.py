@@ -157,7 +157,8 @@ def _as_mapping(pairs: Sequence[str]) -> dict[str, str]:
 
 def _train(request: Request) -> Run:
     layout = "{desc} {percentage:3.0f}%|{bar:30}|"
-    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.2, miniters=0) as bar:
+    pause = 0.1 if sys.stderr.isatty() else 2.0  # a log file keeps every update
+    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.2, miniters=0, mininterval=pause) as bar:
 
         def progress(fraction: float, doing: str) -> None:
             bar.set_description_str(doing, refresh=False)

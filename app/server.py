@@ -78,6 +78,7 @@ def _config(host: str, port: int, browser: bool) -> dict[str, Any]:
         # Without an address to print, Streamlit asks an outside service for this machine's.
         "browser.serverAddress": "localhost" if host in ("0.0.0.0", "::") else host,
         "browser.gatherUsageStats": False,
+        "logger.level": "warning",
         "client.toolbarMode": "viewer",
         "client.showErrorDetails": "none",
         "client.showErrorLinks": False,

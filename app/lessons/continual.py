@@ -20,3 +20,16 @@ def pick_image(scene: Scene, labels: Sequence[int], class_names: Sequence[str], 
     labels = list(labels)
     names = {row: f"{class_names[k]} ({labels[:row].count(k) + 1})" for row, k in enumerate(labels)}
     return scene.choice("image", "Test image", names, default)
+
+
+def task_label_known(scene: Scene) -> bool:
+    return scene.toggle(
+        "task_known",
+        "Task label known",
+        help="The same weights, but each image competes only among the classes of its own task.",
+    )
+
+
+def points(share: float) -> str:
+    count = round(100 * abs(share))
+    return f"{count} point{'s' * (count != 1)}"

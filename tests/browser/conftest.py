@@ -25,7 +25,7 @@ def address(chromium, tmp_path_factory):
     with server(folder) as (_, address):
         yield address
     log = (folder / "server.log").read_text()
-    assert log.count("Traceback") == log.count("page could not be loaded"), log
+    assert "Traceback" not in log, log
 
 
 @pytest.fixture

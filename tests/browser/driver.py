@@ -11,7 +11,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 240_000  # the compare page trains over a hundred models
+POLL_MS = 150
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
     const plot = panel.querySelector('.ls-plot');
@@ -82,7 +83,7 @@ class Viewer:
     def settle(self):
         """Waits until the page has been idle for a moment, since it idles briefly between reruns too."""
         while True:
-            self.tab.wait_for_function(SETTLED)
+            self.tab.wait_for_function(SETTLED, polling=POLL_MS)
             picture = self.picture()
             self.tab.wait_for_timeout(300)
             if self.tab.evaluate(SETTLED) and self.picture() == picture:
@@ -95,7 +96,9 @@ class Viewer:
     def sees_change(self):
         before = self.picture()
         yield
-        self.tab.wait_for_function(f"before => ![before, ''].includes(({PICTURE})())", arg=before)
+        self.tab.wait_for_function(
+            f"before => ![before, ''].includes(({PICTURE})())", arg=before, polling=POLL_MS
+        )
         self.settle()
 
     def params(self):

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from app.lessons import catalog
@@ -5,6 +6,7 @@ from app.shell.controls import setting_control
 from tests.support import drawn, link_to
 
 
+@pytest.mark.slow
 def test_every_view_fits_a_projector_and_answers_its_controls(viewer, page):
     viewer.open(page)
     expect(viewer.tab.get_by_role("heading", level=1)).to_have_text(catalog.PAGES[page].title)

@@ -5,8 +5,8 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, picture_figure, span
 from app.figures.panel import Panel, Step
-from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars, task_label_known
-from app.lessons.continual import moment_label, pick_image
+from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars
+from app.lessons.continual import moment_label, pick_image, task_label_known
 from app.lessons.lesson import View
 from engine.continual import tasks
 from engine.continual.classifier_bias import Snapshot

@@ -6,7 +6,8 @@ from typing import Any
 from app.figures import theme
 from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
 from app.figures.panel import Panel, Table
-from app.lessons.classifier_bias.shared import BiasScene, task_label_known
+from app.lessons.classifier_bias.shared import BiasScene
+from app.lessons.continual import task_label_known
 from app.lessons.lesson import View
 from engine.continual import lucir
 from engine.continual.classifier_bias import METHODS, ClassifierBiasSettings, Snapshot

@@ -7,8 +7,8 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import axis, figure, heatmap, named_axis, share_axis
 from app.figures.panel import Panel, Step, Trace
-from app.lessons.classifier_bias.shared import BiasScene, task_label_known
-from app.lessons.continual import moment_label
+from app.lessons.classifier_bias.shared import BiasScene
+from app.lessons.continual import moment_label, task_label_known
 from app.lessons.lesson import View
 from engine.continual import scores, tasks
 from engine.continual.classifier_bias import Snapshot

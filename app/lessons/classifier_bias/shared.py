@@ -25,11 +25,3 @@ def old_and_new_bars(snapshot: Snapshot, values: np.ndarray, form: str = ".2f", 
 
 def ages(snapshot: Snapshot) -> list[str]:
     return ["new" if new else "old" for new in snapshot.new[snapshot.seen]]
-
-
-def task_label_known(scene: BiasScene) -> bool:
-    return scene.toggle(
-        "task_known",
-        "Task label known",
-        help="The same weights, but each image competes only among the classes of its own task.",
-    )

@@ -5,16 +5,8 @@ import numpy as np
 from app.figures.basics import figure, heatmap, named_axis, share_axis, task_curves
 from app.figures.marks import top_legend
 from app.figures.panel import Panel, Step
-from app.lessons.continual import moment_label, task_names
-from app.lessons.forgetting.shared import (
-    NO_CHANGE,
-    ForgettingScene,
-    numbers,
-    points,
-    scored,
-    task_given,
-    time_axis,
-)
+from app.lessons.continual import moment_label, points, task_names
+from app.lessons.forgetting.shared import NO_CHANGE, ForgettingScene, numbers, scored, task_given, time_axis
 from app.lessons.lesson import View
 from engine.continual import scores
 from engine.continual.loop import train

@@ -1,6 +1,7 @@
 """Guided experiments."""
 
-from app.lessons.forgetting.shared import ForgettingScene, points
+from app.lessons.continual import points
+from app.lessons.forgetting.shared import ForgettingScene
 from app.lessons.lesson import Guide, Outcome
 
 

@@ -8,8 +8,8 @@ from app.figures import theme
 from app.figures.basics import NO_AXIS, bars, figure, named_axis, share_axis
 from app.figures.marks import around, lines, tiles, words
 from app.figures.panel import Panel, Trace
-from app.lessons.continual import task_names
-from app.lessons.forgetting.shared import NO_CHANGE, WAITING, ForgettingScene, numbers, points
+from app.lessons.continual import points, task_names
+from app.lessons.forgetting.shared import NO_CHANGE, WAITING, ForgettingScene, numbers
 from app.lessons.lesson import View
 from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
 from engine.continual.heads import Masked, MaskedClassifier, with_a_head_a_task

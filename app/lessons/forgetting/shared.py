@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.figures.basics import Axis, axis
+from app.lessons.continual import task_label_known
 from app.lessons.scene import Scene
 from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
 
@@ -16,20 +17,11 @@ def task_given(scene: ForgettingScene) -> bool:
     """A switch, where there is a choice: a head a task needs the label, and shared units cannot use it."""
     if scene.settings.needs_label or scene.settings.shares_units:
         return scene.settings.needs_label
-    return scene.toggle(
-        "task_known",
-        "Task label known",
-        help="The same weights, but each image competes only among the classes of its own task.",
-    )
+    return task_label_known(scene)
 
 
 def scored(given: bool) -> str:
     return "With the task label given" if given else "With no task label"
-
-
-def points(share: float) -> str:
-    count = round(100 * abs(share))
-    return f"{count} point{'s' * (count != 1)}"
 
 
 def numbers(count: int) -> list[str]:

@@ -6,6 +6,7 @@ from app.figures import theme
 from app.figures.basics import axis, figure, task_curves
 from app.figures.marks import top_legend
 from app.figures.panel import Panel
+from app.lessons.continual import points
 from app.lessons.layers.shared import (
     NO_CHANGE,
     LayersScene,
@@ -13,7 +14,6 @@ from app.lessons.layers.shared import (
     chosen_band,
     counted,
     labelled,
-    points,
     stack,
     step_axis,
 )

@@ -19,11 +19,6 @@ NO_CHANGE = 0.005  # a difference in accuracy that would round to 0 points
 STAGES = ("After task 1", "After task 2")
 
 
-def points(share: float) -> str:
-    count = round(100 * abs(share))
-    return f"{count} point{'s' * (count != 1)}"
-
-
 def counted(layers: int, end: str) -> str:
     """Such as "the top 2 layers"."""
     return {0: "no layers", 1: f"the {end} layer", DEPTH: "all the layers"}.get(
