@@ -54,5 +54,6 @@ def test_the_start_caption_reverses_with_the_runs():
 @pytest.mark.parametrize("guide", ["deep-cut", "no-mask", "full-network", "few-images"])
 def test_a_guides_check_fails_on_a_run_without_its_set_up(guide):
     link = link_to("packnet", guide=guide)
-    results = dict.fromkeys(link.runs(), trained("packnet", prune=0, **SMALL))
+    run = trained("packnet") if guide == "full-network" else trained("packnet", prune=0, **SMALL)
+    results = dict.fromkeys(link.runs(), run)
     assert not link.guide.outcome(Scene(link.settings, results)).as_expected
