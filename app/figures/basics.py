@@ -2,6 +2,7 @@
 
 import base64
 import html
+import re
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -70,12 +71,20 @@ def bars(
         size: values,
         "orientation": "h" if across else "v",
         "marker": {"color": colour, "pattern": pattern},
-        "texttemplate": f"%{{{size}:{form}}}",
+        **_labels(values, size, form),
         "textposition": "outside",
         "hoverinfo": "none",
         "showlegend": "name" in more,
         **more,
     }
+
+
+def _labels(values: Any, size: str, form: str) -> dict[str, Any]:
+    """Written here where Python knows the format: the browser rounds ties otherwise than a caption does."""
+    if not re.fullmatch(r"\+?,?\.\d[f%]", form):
+        return {"texttemplate": f"%{{{size}:{form}}}"}
+    numbers = np.asarray(values, float)
+    return {"text": [f"{v:{form}}" if np.isfinite(v) else "" for v in numbers], "texttemplate": "%{text}"}
 
 
 def heatmap(values: np.ndarray, low: float, high: float, text: Any = None, **more: Any) -> Trace:

@@ -6,9 +6,9 @@ from app.lessons.continual import task_names
 from app.lessons.scene import Scene
 
 
-def pick_task(scene: Scene, names: Sequence[str]) -> int:
+def pick_task(scene: Scene, names: Sequence[str], default: int = 1, title: str = "Task") -> int:
     """The link counts tasks from 1, and the answer from 0."""
-    return scene.choice("task", "Task", dict(enumerate(task_names(names), start=1))) - 1
+    return scene.choice("task", title, dict(enumerate(task_names(names), start=1)), default) - 1
 
 
 def against(gap: float) -> str:

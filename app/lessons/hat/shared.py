@@ -1,6 +1,6 @@
 """Controls and words that this page's views share."""
 
-from app.lessons.continual import task_names
+from app.lessons import task_words
 from app.lessons.scene import Scene
 from engine.continual.hat_experiment import HatResult, HatSettings
 
@@ -10,9 +10,7 @@ NO_CHANGE = 0.0005  # a difference in accuracy that would round to 0.0 points
 
 
 def pick_task(scene: HatScene, default: int) -> int:
-    """A view control that counts from 1, as the page does. Returns the task's index."""
-    names = dict(enumerate(task_names(scene.result.task_names), start=1))
-    return scene.choice("task", "Task", names, default) - 1
+    return task_words.pick_task(scene, scene.result.task_names, default)
 
 
 def pick_layer(scene: HatScene, default: int) -> int:

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from app.figures import theme
 from app.figures.basics import bars, figure, named_axis, share_axis
 from app.figures.panel import Trace
-from app.lessons.continual import task_names
+from app.lessons import task_words
 from app.lessons.scene import Scene
 from engine.continual.progressive_networks_experiment import ProgressiveResult, ProgressiveSettings
 
@@ -22,9 +22,8 @@ ABOUT_EQUAL = 0.01  # a difference in accuracy that another seed could undo
 
 
 def pick_task(scene: ColumnScene, title: str = "Task") -> int:
-    """A view control that counts from 1, as the page does. Returns the task's index."""
-    names = dict(enumerate(task_names(scene.result.task_names), start=1))
-    return scene.choice("task", title, names, len(names)) - 1
+    names = scene.result.task_names
+    return task_words.pick_task(scene, names, len(names), title)
 
 
 def numbers(scene: ColumnScene) -> list[str]:
@@ -38,9 +37,7 @@ def accuracy_by_task(scene: ColumnScene, traces: list[Trace], height: int, **lay
 
 
 def accuracy_bars(rows: Any, values: Any, colour: Any, **more: Any) -> Trace:
-    """Labelled here, as captions are: the browser would round a tie such as 21.25% the other way."""
-    labels = {"text": [f"{value:.1%}" for value in values], "texttemplate": "%{text}"}
-    return bars(rows, values, colour, across=True, **more) | labels
+    return bars(rows, values, colour, ".1%", across=True, **more)
 
 
 def in_points(difference: float) -> str:
