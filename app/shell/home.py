@@ -9,7 +9,7 @@ import assets
 from app.lessons import catalog
 
 THUMBNAILS = assets.FOLDER / "thumbnails"
-CARD_WIDTH = 268
+CARD_WIDTH = 230
 
 
 def show(targets: Mapping[str, Page]) -> None:
@@ -17,7 +17,7 @@ def show(targets: Mapping[str, Page]) -> None:
         '<header class="ls-heading ls-home"><h1>Learnscope</h1>'
         "<p>Look inside a model as it learns. Change a setting, and it trains again.</p></header>"
     )
-    with st.container(horizontal=True, gap="medium", key="gallery"):
+    with st.container(horizontal=True, key="gallery"):
         for group in dict.fromkeys(page.group for page in catalog.PAGES.values()):
             pages = [page for page in catalog.PAGES.values() if page.group == group]
             with st.container(width="content", gap="xsmall"):

@@ -16,24 +16,24 @@ from assets import FOLDER
 
 SIZE = (528, 264)
 SCREENSHOT = FOLDER.parent / "docs" / "screenshot.png"
-# page -> its link's parameters, and the panels to keep
-PICTURES: dict[str, tuple[str, list[int]]] = {
-    "forgetting": ("", [0]),
-    "layers": ("", [0]),
-    "classifier-bias": ("", [0]),
-    "cwr": ("", [0, 1]),
-    "slda": ("", [0]),
-    "progressive-networks": ("", [0]),
-    "expert-gate": ("", [1]),
-    "lottery-ticket": ("", [0]),
-    "piggyback": ("", [0]),
-    "packnet": ("", [0]),
-    "hat": ("", [0]),
-    "supsup": ("", [0, 1]),
-    "compare": ("view=transfer", [0, 2]),
-    "attention": ("", [0]),
-    "tree": ("", [0]),
-    "forest": ("", [0, 2]),
+# page -> the panels of its opening view to keep
+PICTURES: dict[str, list[int]] = {
+    "forgetting": [0],
+    "layers": [0],
+    "classifier-bias": [0],
+    "cwr": [0, 1],
+    "slda": [0],
+    "progressive-networks": [0],
+    "expert-gate": [1],
+    "lottery-ticket": [0],
+    "piggyback": [0],
+    "packnet": [0],
+    "hat": [0],
+    "supsup": [0, 1],
+    "compare": [0, 1],
+    "attention": [0],
+    "tree": [0],
+    "forest": [0, 2],
 }
 # Words are unreadable at this size, so only the marks are kept.
 NO_WORDS = ".ls-plot :is(text, .legend, .colorbar), .ls-title, .ls-caption { visibility: hidden !important; }"
@@ -69,16 +69,18 @@ def save(image: Image.Image, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("address")
-    address = parser.parse_args().address.rstrip("/")
+    parser.add_argument("pages", nargs="*", default=list(PICTURES), help="all of them, if none is named")
+    options = parser.parse_args()
+    address = options.address.rstrip("/")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1280, "height": 720}, device_scale_factor=1.5)
-        tab.set_default_timeout(120_000)
+        tab.set_default_timeout(600_000)
         open_page(tab, f"{address}/classifier-bias")
         save(Image.open(BytesIO(tab.screenshot())), SCREENSHOT)
-        for name, (params, panels) in PICTURES.items():
-            open_page(tab, f"{address}/{name}?{params}")
-            save(thumbnail(tab, panels), FOLDER / "thumbnails" / f"{name}.png")
+        for name in options.pages:
+            open_page(tab, f"{address}/{name}")
+            save(thumbnail(tab, PICTURES[name]), FOLDER / "thumbnails" / f"{name}.png")
 
 
 if __name__ == "__main__":

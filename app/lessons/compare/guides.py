@@ -12,7 +12,7 @@ def _no_images_kept(scene: CompareScene) -> Outcome:
     lwf, naive, replay = _accuracy(scene, "lwf", "naive", "replay")
     return Outcome(
         lwf - naive < replay - lwf,
-        f"LwF scores {lwf:.0%}, between naive training's {naive:.0%} and replay's {replay:.0%}.",
+        f"LwF scores {lwf:.0%}, against naive training's {naive:.0%} and replay's {replay:.0%}.",
     )
 
 

@@ -26,7 +26,11 @@ def _panel(scene: CompareScene, group: str, left: float, right: float) -> Panel:
     accuracy = spreads(results, methods, lambda result: result.accuracy)
     size = {method: s.mean for method, s in spreads(results, methods, metric("stored_bytes", 1e-3)).items()}
     ranked = sorted(accuracy, key=lambda method: -accuracy[method].mean)
-    heights = _apart([accuracy[method].mean for method in ranked])
+    # Each panel has its own scale: with the label given, the scores crowd near the top.
+    floor = min(0.9, np.floor(10 * min((s.low for s in accuracy.values()), default=0) - 0.2) / 10)
+    floor = floor if floor >= 0.5 else 0.0
+    shares = _apart([(accuracy[method].mean - floor) / (1 - floor) for method in ranked])
+    heights = [floor + share * (1 - floor) for share in shares]
 
     traces: list[Trace] = []
     labels = []
@@ -45,7 +49,7 @@ def _panel(scene: CompareScene, group: str, left: float, right: float) -> Panel:
 
     ticks = {"tickvals": np.log10(TICKS), "ticktext": [kilobytes(tick).replace(".0", "") for tick in TICKS]}
     stored = axis("Stored, on a logarithmic scale", left, right, zeroline=False, **ticks)
-    share = axis("Accuracy after the last task", 0, 1.03, tickformat=".0%", dtick=0.25)
+    share = axis("Accuracy after the last task", floor, 1 + 0.03 * (1 - floor), tickformat=".0%")
     caption = "No run has ended yet."
     if ranked:
         best, smallest = ranked[0], min(size, key=size.__getitem__)
