@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from engine.continual.backbone import as_input
+from engine.continual.networks import state_bytes
 from engine.continual.settings import StreamSettings
 from engine.continual.tasks import TaskData, on_device
 from engine.data.streams import Stream
 from engine.errors import BadSetting
 
-FLOAT_BYTES = 4
 SECONDS_AN_IMAGE = 8e-5  # for the CNN to look at one, on one core
 
 
@@ -58,10 +58,6 @@ def tested(settings: StreamSettings, more: int) -> float:
     return each * settings.tasks * ((settings.tasks + 1) / 2 + more)
 
 
-def float_bytes(module: nn.Module) -> int:
-    return FLOAT_BYTES * sum(parameter.numel() for parameter in module.parameters())
-
-
 def head_bytes(network: MaskedNetwork, task: TaskData) -> int:
     """Only the rows of the task's own classes are ever read, so only they need be kept."""
-    return float_bytes(network.heads[task.index]) * int(task.own.sum()) // len(task.own)
+    return state_bytes(network.heads[task.index]) * int(task.own.sum()) // len(task.own)

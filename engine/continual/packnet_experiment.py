@@ -12,13 +12,12 @@ from engine.continual import backbone, scores
 from engine.continual.masked_network import (
     SECONDS_AN_IMAGE,
     MaskedNetwork,
-    float_bytes,
     for_cnn,
     head_bytes,
     refuse_mixed,
     tested,
 )
-from engine.continual.networks import Classifier
+from engine.continual.networks import Classifier, state_bytes
 from engine.continual.packnet import FREE, PackNet, pack
 from engine.continual.packnet_records import Snapshot, accuracy_seeing, describe
 from engine.continual.settings import BatchSize, Epochs, Hidden, LearningRate, StreamSettings, TrainPerClass
@@ -102,7 +101,7 @@ def stored_bytes(method: PackNet, tasks: list[TaskData]) -> int:
     """The body, the heads, and enough bits beside each weight to name its owner or none."""
     owner_bits = sum(owner.numel() for owner in method.owners) * ceil(log2(len(tasks) + 1))
     heads = sum(head_bytes(method.network, task) for task in tasks)
-    return float_bytes(method.network.body) + heads + ceil(owner_bits / 8)
+    return state_bytes(method.network.body) + heads + ceil(owner_bits / 8)
 
 
 def report(settings: PackNetSettings, stream: Stream, context: Context) -> scores.Report:

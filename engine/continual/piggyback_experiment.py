@@ -13,12 +13,12 @@ from engine.continual.loop import Method, train
 from engine.continual.masked_network import (
     SECONDS_AN_IMAGE,
     MaskedNetwork,
-    float_bytes,
     for_cnn,
     head_bytes,
     refuse_mixed,
     tested,
 )
+from engine.continual.networks import state_bytes
 from engine.continual.piggyback import Piggyback
 from engine.continual.piggyback_records import Flips, RecordedPiggyback, Snapshot, TrainedTask, sample
 from engine.continual.piggyback_rivals import fine_tuning, head_only
@@ -113,7 +113,7 @@ def report(settings: PiggybackSettings, stream: Stream, context: Context) -> sco
         if moment.done == 1
     ]
     added = sum(mask_bytes(network) + head_bytes(network, task) for task in tasks)
-    return scores.Report(None, np.array(grid), float_bytes(network.body) + added)
+    return scores.Report(None, np.array(grid), state_bytes(network.body) + added)
 
 
 def run(settings: PiggybackSettings, context: Context) -> PiggybackResult:
@@ -132,7 +132,7 @@ def run(settings: PiggybackSettings, context: Context) -> PiggybackResult:
     begun = 0.6 if settings.rivals else 0.1
     if settings.rivals:
         ways["patient head"] = rival(head_only(network), featured, context.part(0.1, 0.3), patience=PATIENCE)
-        copy = float_bytes(network.body)
+        copy = state_bytes(network.body)
         ways["fine-tuned"] = rival(fine_tuning(network), tasks, context.part(0.3, begun), copy)
 
     method, snapshots, rows = RecordedPiggyback(network, settings.threshold), [], []

@@ -6,7 +6,7 @@ Each function takes training rows or held-out rows alike, and needs at least one
 import numpy as np
 
 from engine.data.tables import Table
-from engine.trees.pruning import PruningPath, branch_totals, growth_order
+from engine.trees.pruning import PruningPath, branch_totals
 from engine.trees.rules import NONE
 from engine.trees.tree import Tree, losses
 
@@ -18,12 +18,6 @@ def mean_error(tree: Tree, table: Table) -> float:
 def error_by_depth(tree: Tree, table: Table) -> np.ndarray:
     """Entry d is for the tree cut off at depth d."""
     return _error_as_grown(tree, table, tree.inner_nodes(), tree.depth[tree.inner_nodes()])
-
-
-def error_by_splits(tree: Tree, table: Table) -> np.ndarray:
-    """Entry k is for the tree after k splits, best first."""
-    order = np.array(growth_order(tree), int)
-    return _error_as_grown(tree, table, order, np.arange(len(order)))
 
 
 def error_along_path(tree: Tree, path: PruningPath, table: Table) -> np.ndarray:

@@ -19,6 +19,8 @@ LESSON = Lesson(
     simplified=(
         "The papers train ResNets on 100 or more classes; this is a network of two hidden layers on ten. "
         "The memory is drawn at random, not by herding. LUCIR's new class vectors start at random, not at "
-        "the class means. Weight aligning runs without its paper's distillation loss and weight clipping."
+        "the class means. Weight aligning runs without its paper's distillation loss and weight clipping. "
+        "It gains little here, and can do harm: with replay, this network's old vectors are often as long as "
+        "the new ones, or longer."
     ),
 )

@@ -1,8 +1,6 @@
 """Compares with what R's rpart made of four tables. Its left child is not always the low side."""
 
 import json
-import os
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,15 +12,12 @@ from engine.trees.grow import grow_tree
 from engine.trees.node_report import report_node
 from engine.trees.splits import split_at, surrogates_at
 from engine.trees.tree import Growth
-
-FOLDER = Path(__file__).parents[4] / "shared" / "data" / "rpart"
+from tests.support import reference_data
 
 
 @pytest.fixture(scope="module", params=["airquality", "heart", "penguins", "titanic"])
 def case(request):
-    folder = FOLDER / request.param
-    if not folder.is_dir():
-        (pytest.fail if "CI" in os.environ else pytest.skip)(f"rpart's results are not in {folder}")
+    folder = reference_data("rpart") / request.param
     expected = json.loads((folder / "expected.json").read_text())
     table, control = from_frame(pd.read_csv(folder / "data.csv"), expected["target"]), expected["control"]
     tree = grow_tree(table, Growth("gini", control["maxdepth"], control["minsplit"], control["minbucket"]))

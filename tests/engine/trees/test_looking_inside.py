@@ -7,11 +7,11 @@ import pytest
 
 from engine.data.table_catalogue import load_table
 from engine.errors import LearnscopeError
-from engine.trees.error_curves import error_along_path, error_by_depth, error_by_splits, mean_error
+from engine.trees.error_curves import error_along_path, error_by_depth, mean_error
 from engine.trees.grow import grow_tree
 from engine.trees.node_report import report_node, rows_at, score_split
 from engine.trees.partition import Plane, is_whole_truth, leaf_boxes
-from engine.trees.pruning import after_splits, pruning_path
+from engine.trees.pruning import pruning_path
 from engine.trees.splits import Split, route, rules_text, split_at
 from engine.trees.tree import Growth
 
@@ -61,8 +61,6 @@ def test_error_curves_equal_the_errors_of_the_smaller_trees(grown):
     tree, train, test = grown
     regrown = [grow_tree(train, replace(tree.growth, max_depth=depth)) for depth in range(6)]
     assert error_by_depth(tree, test) == pytest.approx([mean_error(each, test) for each in regrown])
-    partial = [after_splits(tree, count) for count in range(len(tree.leaves()))]
-    assert error_by_splits(tree, test) == pytest.approx([mean_error(each, test) for each in partial])
     path = pruning_path(tree)
     pruned = [tree.keeping(~np.isin(tree.nodes(), path.collapsed[: k + 1])) for k in range(len(path.alphas))]
     assert error_along_path(tree, path, test) == pytest.approx([mean_error(each, test) for each in pruned])
