@@ -6,14 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from tqdm import tqdm
 
 from engine import registry
 from engine.errors import BadSetting, LearnscopeError
 from engine.execution import execute
-from engine.experiment import Context, Run
+from engine.experiment import Context, Run, metric_text
 from engine.jobs.cache import ResultCache, default_folder
 from engine.jobs.request import Request
 from engine.jobs.worker import ONE_THREAD
@@ -176,13 +176,7 @@ def _as_json(run: Run) -> str:
 
 def _as_lines(run: Run) -> str:
     heading = f"{run.settings.experiment}, on {run.device} in {run.seconds:.2f} s"
-    return heading + "\n" + _columns([(name, _rounded(value)) for name, value in run.metrics.items()])
-
-
-def _rounded(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_rounded, value))
-    return f"{value:.4g}" if isinstance(value, float) else "not measured" if value is None else str(value)
+    return heading + "\n" + _columns([(name, metric_text(value)) for name, value in run.metrics.items()])
 
 
 def _columns(rows: Sequence[tuple[str, str]]) -> str:

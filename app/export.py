@@ -14,7 +14,7 @@ from app.figures.panel import Table
 from app.lessons import catalog
 from app.lessons.link import Drawing, Link
 from engine.errors import LearnscopeError
-from engine.experiment import Run
+from engine.experiment import Run, metric_text
 from engine.settings import as_text
 
 HANDOUT = """<!doctype html>
@@ -24,6 +24,7 @@ HANDOUT = """<!doctype html>
 section {{ margin-top: 40px; }}
 {css}</style><script>{plotly}</script></head>
 <body><h1>{title}</h1><p>{question}</p><p><code>{settings}</code></p>
+<ul>{metrics}</ul>
 {sections}
 <script>{stage}
 const payloads = {payloads};
@@ -78,6 +79,7 @@ def _handout(run: Run, views: list[tuple[Link, Drawing]]) -> str:
         title=html.escape(page.title),
         question=html.escape(page.question),
         settings=html.escape(" ".join(f"{name}={as_text(value)}" for name, value in run.settings)),
+        metrics="".join(f"<li>{html.escape(f'{k}: {metric_text(v)}')}</li>" for k, v in run.metrics.items()),
         sections="\n".join(
             f"<section><h2>{html.escape(link.view.title)}</h2></section>" for link, _ in views
         ),

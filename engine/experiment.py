@@ -61,3 +61,9 @@ class Run:
     @property
     def metrics(self) -> dict[str, Any]:
         return self.result.metrics
+
+
+def metric_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(metric_text, value))
+    return f"{value:.4g}" if isinstance(value, float) else "not measured" if value is None else str(value)

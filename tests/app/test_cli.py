@@ -88,8 +88,11 @@ def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
     metrics = json.loads(capsys.readouterr().out)["metrics"]
     with (tmp_path / "new" / f"{page}-metrics.csv").open(encoding="utf-8-sig") as file:
         assert [row["metric"] for row in csv.DictReader(file)] == list(metrics)
-    assert len(list((tmp_path / "new").glob("*.csv"))) > 2
-    assert "<section>" in (tmp_path / "new" / f"{page}.html").read_text(encoding="utf-8")
+    handout = (tmp_path / "new" / f"{page}.html").read_text(encoding="utf-8")
+    assert all(f"<li>{name}: " in handout for name in metrics)
+    if page != "compare":  # whose every view needs many runs
+        assert "<section>" in handout
+        assert len(list((tmp_path / "new").glob("*.csv"))) > 2
 
 
 def test_text_in_a_csv_file_cannot_become_a_formula():

@@ -19,7 +19,7 @@ from app.shell.controls import setting_control
 from engine.data import images
 from engine.data.full_images import FullSet
 from engine.errors import BadSetting, LearnscopeError
-from tests.support import SEEDS, drawn, link_to, results_for
+from tests.support import SEEDS, drawn, link_to, result_of, results_for
 
 
 def words(panel):
@@ -189,11 +189,13 @@ def test_odd_settings_give_a_picture_or_a_message(page):
             continue
         for view in lesson.views:
             link = link_to(page, view=view.name, **settings.model_dump())
-            runs = link.runs().values()
-            if sum(run.cost() for run in runs) > 3 or any(run.missing() for run in runs):
+            runs = link.runs()
+            if len(runs) > 8:  # a view draws whatever has arrived, so a sample will do
+                runs = dict(random.Random(pictures).sample(list(runs.items()), 3))
+            if sum(run.cost() for run in runs.values()) > 3 or any(run.missing() for run in runs.values()):
                 continue
             try:
-                results = results_for(link)
+                results = {label: result_of(run) for label, run in runs.items()}
             except LearnscopeError:
                 continue
             try:
