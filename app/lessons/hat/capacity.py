@@ -26,7 +26,11 @@ def _capacity(result: HatResult) -> Panel:
         totals, tasks = added.cumsum(), np.arange(len(added))
         layers: list[Trace] = [
             bars(
-                tasks[task:], [share] * len(tasks[task:]), theme.task_colour(task), width=0.8, texttemplate=""
+                tasks[task:],
+                [share] * len(tasks[task:]),
+                theme.task_colour(task),
+                width=0.8,
+                textposition="none",
             )
             for task, share in enumerate(added)
         ]

@@ -59,7 +59,7 @@ def _accuracy(scene: HatScene, s: float) -> Panel:
     labels = [f"{a:.1%}" if len(tasks) <= ROOM_FOR_DECIMALS else f"{a:.0%}" for a in accuracy]
     ring = {"size": 11, "color": theme.PAPER, "line": {"color": theme.INK, "width": 2}}
     traces = [
-        bars(tasks, accuracy, colours, width=0.8, texttemplate=""),
+        bars(tasks, accuracy, colours, width=0.8, textposition="none"),
         {"x": tasks, "y": trained, "mode": "markers", "marker": tick, "name": "As trained"},
         {"x": tasks, "y": confidence, "mode": "markers", "marker": ring, "name": "Right class's probability"},
         {"x": tasks, "y": [1.06] * len(tasks), "mode": "text", "text": labels, "showlegend": False},

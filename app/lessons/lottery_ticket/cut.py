@@ -29,7 +29,7 @@ def _middles(edges: np.ndarray) -> np.ndarray:
 
 
 def _histogram(edges: np.ndarray, counts: np.ndarray, colour: str, name: str, hatch: str = "") -> Trace:
-    return bars(_middles(edges), counts, colour, name=name, hatch=hatch) | {"texttemplate": ""}
+    return bars(_middles(edges), counts, colour, name=name, hatch=hatch) | {"textposition": "none"}
 
 
 def _trained(cuts: list[Cut], labels: list[str]) -> Panel:

@@ -37,7 +37,7 @@ def _room(frozen: list[Snapshot]) -> Panel:
 
     def step(now: Snapshot) -> Step:
         count = now.task + 1
-        look: dict[str, Any] = {"width": 0.85, "texttemplate": ""}
+        look: dict[str, Any] = {"width": 0.85, "textposition": "none"}
         columns = np.arange(count)
         traces = [
             bars(columns, shares[:count, task], theme.task_colour(task), **look) for task in range(count)

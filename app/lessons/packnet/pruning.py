@@ -28,7 +28,7 @@ def _histogram(stages: list[Snapshot], layer: int) -> Panel:
     had, kept = dense.owned[task], cut.owned[task]
 
     def columns(counts: np.ndarray, colour: str, name: str, hatch: str = "") -> Trace:
-        return bars(centres, counts, colour, name=name, width=0.9 * width, texttemplate="", hatch=hatch)
+        return bars(centres, counts, colour, name=name, width=0.9 * width, textposition="none", hatch=hatch)
 
     def step(now: Snapshot) -> Step:
         own = columns(now.layers[layer].counts, theme.task_colour(task), f"Task {task + 1}'s")

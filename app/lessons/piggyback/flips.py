@@ -40,7 +40,7 @@ def _changes(flips: Flips, colour: str, shown: list[int]) -> Panel:
         off, on = flips.went_off[: step + 1].sum(), flips.came_on[: step + 1].sum()
         return f"The first flip is at step **{first}**. So far **{off:,}** go to 0 and **{on:,}** to 1."
 
-    look: dict[str, Any] = {"texttemplate": "", "width": 0.9}
+    look: dict[str, Any] = {"textposition": "none", "width": 0.9}
     traces = [
         bars(steps, flips.went_off, theme.PLAIN, name="Switched off", **look),
         bars(steps, flips.came_on, colour, name="Switched on", hatch="/", **look),

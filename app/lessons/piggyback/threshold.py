@@ -37,7 +37,10 @@ def _scores(trained: TrainedTask, colour: str, cuts: list[float], own: float) ->
     scores = trained.all_scores()
     ends = min(cuts[0], float(scores.min())), max(cuts[-1], float(scores.max()))
     counts, edges = np.histogram(scores, BINS, ends)
-    centres, look = (edges[1:] + edges[:-1]) / 2, {"texttemplate": "", "width": 0.9 * (edges[1] - edges[0])}
+    centres, look = (
+        (edges[1:] + edges[:-1]) / 2,
+        {"textposition": "none", "width": 0.9 * (edges[1] - edges[0])},
+    )
 
     def step(cut: float, kept: float) -> Step:
         off = np.histogram(scores[scores < cut], BINS, ends)[0]

@@ -25,7 +25,7 @@ def _each_column(scene: ColumnScene) -> Panel:
     own, lateral = scene.result.parameters(scene.settings.links).T
     total, places = own + lateral, np.arange(len(own))
     traces = [
-        bars(places, own, theme.PLAIN, name="The column's own") | {"texttemplate": ""},
+        bars(places, own, theme.PLAIN, name="The column's own") | {"textposition": "none"},
         bars(places, lateral, LINK_LOOKS[scene.settings.links][0], name="Lateral", hatch="/")
         | {"customdata": total, "texttemplate": "%{customdata:.3~s}"},
     ]
