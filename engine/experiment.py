@@ -1,7 +1,7 @@
 """The contract that every experiment keeps: `run(settings, context) -> result`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from engine.settings import Settings
@@ -19,7 +19,6 @@ class Context:
 
     device: str = "cpu"
     progress: Progress = no_progress  # may raise, which is how an unwanted job stops
-    inputs: Mapping[str, bytes] = field(default_factory=dict)  # in-memory data, by digest
 
     def part(self, start: float, end: float) -> "Context":
         """The context of one stage, whose progress from 0 to 1 covers `start` to `end` of the whole."""
@@ -27,7 +26,7 @@ class Context:
         def progress(fraction: float, doing: str) -> None:
             self.progress(start + fraction * (end - start), doing)
 
-        return Context(self.device, progress, self.inputs)
+        return Context(self.device, progress)
 
     def parts(self, count: int) -> "list[Context]":
         """The contexts of `count` equal stages."""

@@ -64,8 +64,28 @@ _EXPERIMENTS = {
         "engine.transformer.attention_experiment",
         "Pass a sentence through a small trained decoder and record every stage of attention.",
     ),
+    "decoding": (
+        "engine.transformer.decoding_experiment",
+        "Train a small decoder with and without the causal mask, and score both without the future.",
+    ),
+    "masked-language-model": (
+        "engine.transformer.masked_experiment",
+        "Classify sentences from a few labels, from scratch and from a pretrained encoder.",
+    ),
+    "frozen-features": (
+        "engine.transfer.frozen_features_experiment",
+        "Classify images from a few labels, on pixels and on random, frozen and fine-tuned features.",
+    ),
     "tree": ("engine.trees.tree_experiment", "Grow and prune one decision tree."),
+    "surrogates": (
+        "engine.trees.surrogates_experiment",
+        "Blank cells of a table, and compare surrogate splits with other ways to route a row.",
+    ),
     "forest": ("engine.trees.forest_experiment", "Grow a random forest on bootstrap samples."),
+    "neural-ensemble": (
+        "engine.ensembles.neural_ensemble_experiment",
+        "Train several small networks that differ by chance, and average their predictions.",
+    ),
 }
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from engine.downloads import Download
 from engine.errors import BadSetting
+from engine.uploads import Upload, find, is_token
 
 Value = bool | int | float | str
 
@@ -25,7 +26,7 @@ class About:
     stops: Sequence[float] = ()  # what the slider offers; any value within the bounds is valid
     choices: Mapping[str, str] = field(default_factory=dict)  # stable value -> display label
     labels: Mapping[float, str] = field(default_factory=dict)  # for stops that stand for a word
-    or_file: bool = False  # a path is valid too, but never from a link or a widget
+    or_file: bool = False  # an upload's token is valid too, and so is a path, though never from a link
 
     def allowed(self, kind: object) -> str:
         """The valid values, as words that follow "must be"."""
@@ -120,9 +121,15 @@ class Settings(BaseModel):
         return [download for download in self.downloads() if not download.present()]
 
     def files(self) -> dict[str, Path]:
-        """The files that the settings name."""
+        """The files and folders that the settings name."""
+        return {name: Path(value) for name, value in self._own().items() if not is_token(value)}
+
+    def uploads(self) -> dict[str, Upload]:
+        return {name: find(value) for name, value in self._own().items() if is_token(value)}
+
+    def _own(self) -> dict[str, str]:
         return {
-            name: Path(value)
+            name: value
             for name, value in self
             if self.about(name).or_file and value and value not in self.about(name).choices
         }

@@ -13,6 +13,7 @@ from engine import registry
 from engine.execution import execute
 from engine.experiment import Context
 from engine.settings import as_text
+from engine.uploads import is_token
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
 
@@ -43,7 +44,9 @@ def trained(experiment, **settings):
 
 
 def link_to(page, **params):
-    return read(catalog.load(page), {name: as_text(value) for name, value in params.items()})
+    """As read for a viewer who holds any upload that is named."""
+    given = {name: as_text(value) for name, value in params.items()}
+    return read(catalog.load(page), given, set(filter(is_token, given.values())))
 
 
 def results_for(link):

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from app.lessons.lesson import Lesson
 
 CONTINUAL = "Continual learning"
-TRANSFORMERS = "Transformers"
+TRANSFORMERS = "Transformers and pretraining"
 TREES = "Trees and ensembles"
 
 
@@ -58,8 +58,23 @@ PAGES = {
             "Causal attention",
             "How does a mask stop a token from seeing the future?",
         ),
+        Page("decoding", TRANSFORMERS, "Decoding", "What does a model learn if it may see the answer?"),
+        Page(
+            "masked-language-model",
+            TRANSFORMERS,
+            "Masked language model",
+            "How does filling in blanks save labels later?",
+        ),
+        Page(
+            "frozen-features",
+            TRANSFORMERS,
+            "Frozen features",
+            "How far do borrowed features go on few labels?",
+        ),
         Page("tree", TREES, "Decision tree", "How does a tree choose where to split?"),
+        Page("surrogates", TREES, "Surrogate splits", "Which way does a row go when its value is missing?"),
         Page("forest", TREES, "Random forest", "Why do many noisy trees beat one?"),
+        Page("neural-ensemble", TREES, "Neural ensemble", "Where do networks trained alike disagree?"),
     )
 }
 

@@ -1,6 +1,6 @@
 """A page's whole state is its link. This reads one, and says what in it could not be used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from app.lessons.scene import Scene
 from engine.errors import BadSetting
 from engine.experiment import Result
 from engine.settings import Settings, as_text, hint, quoted
+from engine.uploads import is_token
 
 Params = dict[str, str]
 Named = TypeVar("Named", View, Guide)
@@ -73,7 +74,8 @@ class Link:
         return params if drawing.step is None else params | {"step": str(drawing.step)}
 
 
-def read(lesson: Lesson, params: Mapping[str, str]) -> Link:
+def read(lesson: Lesson, params: Mapping[str, str], uploads: Container[str] = ()) -> Link:
+    """`uploads` has the tokens of this viewer's own files; a link may name no other."""
     notices: list[str] = []
     guide = _named("guide", lesson.guides, params, notices)
     if guide:
@@ -84,7 +86,8 @@ def read(lesson: Lesson, params: Mapping[str, str]) -> Link:
             params = set_up | dict(params)
     view = _named("view", lesson.views, params, notices) or lesson.views[0]
     fields = lesson.settings.model_fields
-    settings = _settings(lesson, {name: v for name, v in params.items() if name in fields}, notices)
+    given = {name: v for name, v in params.items() if name in fields}
+    settings = _settings(lesson, _without_files(lesson, given, uploads, notices), notices)
     predictions = {str(index): index for index in range(len(guide.predictions))} if guide else {}
     rest = {
         name: v for name, v in params.items() if name == "step" or not (name in fields or name in RESERVED)
@@ -108,16 +111,27 @@ def _named(name: str, items: Sequence[Named], params: Mapping[str, str], notices
     return by_name.get(params.get(name, ""))
 
 
-def _settings(lesson: Lesson, given: Params, notices: list[str]) -> Settings:
-    """Drops bad values one by one, keeping the good ones."""
-    for name, value in list(given.items()):
+def _without_files(lesson: Lesson, given: Params, uploads: Container[str], notices: list[str]) -> Params:
+    kept = {}
+    for name, value in given.items():
         about = lesson.settings.about(name)
-        if about.or_file and value not in about.choices:
+        if not about.or_file or value in (about.choices or [""]) or value in uploads:
+            kept[name] = value
+        elif is_token(value):
+            notices.append(
+                f"{name}: an upload lasts only while its browser tab stays on Learnscope, and this tab does "
+                "not have it. Upload the file again. Using the default."
+            )
+        else:
             choose = f"must be one of {', '.join(about.choices)}; " if about.choices else ""
             notices.append(
                 f"{name}: {choose}a link cannot name a file such as {quoted(value)}. Using the default."
             )
-            del given[name]
+    return kept
+
+
+def _settings(lesson: Lesson, given: Params, notices: list[str]) -> Settings:
+    """Drops bad values one by one, keeping the good ones."""
     while True:
         try:
             return lesson.settings.parse({**lesson.opens_with, **given})

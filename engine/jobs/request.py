@@ -1,7 +1,6 @@
 """A request for a run, and the key that says when two requests are the same."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from hashlib import file_digest, sha256
@@ -11,6 +10,7 @@ from pathlib import Path
 import assets
 from engine.errors import BadSetting
 from engine.settings import Settings
+from engine.uploads import Upload
 
 ENGINE_FOLDER = Path(__file__).parents[1]
 
@@ -19,11 +19,14 @@ ENGINE_FOLDER = Path(__file__).parents[1]
 class Request:
     settings: Settings
     device: str = "auto"
-    inputs: Mapping[str, bytes] = field(default_factory=dict)  # the settings name each by its digest
+    uploads: tuple[Upload, ...] = field(init=False, compare=False)  # kept alive, and sent to the worker
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "uploads", tuple(self.settings.uploads().values()))
 
     @property
     def private(self) -> bool:
-        return bool(self.inputs) or self.settings.private()
+        return bool(self.uploads) or self.settings.private()
 
     @cached_property
     def key(self) -> str:
@@ -50,6 +53,10 @@ def engine_digest() -> str:
 
 def _file_digest(setting: str, path: Path) -> str:
     try:
+        if path.is_dir():
+            entries = ((str(entry), entry.lstat()) for entry in sorted(path.rglob("*")))
+            listing = [(name, status.st_size, status.st_mtime_ns) for name, status in entries]
+            return sha256(json.dumps(listing).encode()).hexdigest()
         with path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()
     except OSError as error:

@@ -116,4 +116,4 @@ def _work(request: Request) -> Run:
             reported = monotonic()
             _channel["reports"].put((fraction, doing))
 
-    return execute(request.settings, Context(request.device, progress, request.inputs))
+    return execute(request.settings, Context(request.device, progress))

@@ -20,9 +20,9 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def address(chromium, tmp_path_factory):
+def address(chromium, tmp_path_factory, pytestconfig):
     folder = tmp_path_factory.mktemp("server")
-    with server(folder) as (_, address):
+    with server(folder, warm_up=not pytestconfig.getoption("--page")) as (_, address):
         yield address
     log = (folder / "server.log").read_text()
     assert "Traceback" not in log, log

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 PATIENCE_MS = 240_000  # the compare page trains over a hundred models
 POLL_MS = 150
+COLD_SERVER = "import app.cli, app.server; app.server._warm_up = lambda trainer: None; app.cli.main()"
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
     const plot = panel.querySelector('.ls-plot');
@@ -26,22 +27,12 @@ SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
 
 
 @contextmanager
-def server(folder):
+def server(folder, *flags, warm_up=True):
     """Yields the process and its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "app",
-        "--no-browser",
-        "--port",
-        str(port),
-        "--workers",
-        "2",
-        "--device",
-        "cpu",
-    ]
+    command = [sys.executable, *(["-m", "app"] if warm_up else ["-c", COLD_SERVER])]
+    command += ["--no-browser", "--port", str(port), "--workers", "2", "--device", "cpu", *flags]
     with (folder / "server.log").open("w") as log:
         environment = os.environ | {
             f"LEARNSCOPE_{kind.upper()}": str(folder / kind) for kind in ("cache", "data")

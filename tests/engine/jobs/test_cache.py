@@ -1,9 +1,13 @@
+from typing import Annotated
+
 import numpy as np
 
+from engine import uploads
 from engine.continual.classifier_bias import ClassifierBiasSettings
 from engine.experiment import Result, Run
 from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request
+from engine.settings import About, Settings
 
 SETTINGS = ClassifierBiasSettings()
 
@@ -33,7 +37,12 @@ def test_a_hit_carries_the_settings_that_were_asked_for(tmp_path):
 
 
 def test_a_viewers_own_data_stays_off_the_disk(tmp_path):
-    cache, private = ResultCache(tmp_path), Request(SETTINGS, inputs={"digest": b"upload"})
+    class Own(Settings):
+        experiment = "own"
+        data: Annotated[str, About("Data", "A file.", or_file=True)] = ""
+
+    upload = uploads.hold("mine.csv", b"a,b")
+    cache, private = ResultCache(tmp_path), Request(Own(data=upload.token))
     cache.put(private, large_run())
     assert cache.get(private)
     assert ResultCache(tmp_path).get(private) is None
