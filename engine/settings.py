@@ -27,6 +27,7 @@ class About:
     choices: Mapping[str, str] = field(default_factory=dict)  # stable value -> display label
     labels: Mapping[float, str] = field(default_factory=dict)  # for stops that stand for a word
     or_file: bool = False  # an upload's token is valid too, and so is a path, though never from a link
+    accepts: Sequence[str] = ()  # the file endings that the app's uploader takes, such as "csv"
 
     def allowed(self, kind: object) -> str:
         """The valid values, as words that follow "must be"."""
@@ -104,6 +105,14 @@ class Settings(BaseModel):
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
         """Widget options (value -> label) that depend on other settings, by setting name."""
         return {}
+
+    def adopting(self, name: str, token: str) -> Self:
+        """These settings with a fresh upload as `name`. Raises LearnscopeError if the file is of no use."""
+        return self.but(**{name: token})
+
+    def notes(self) -> Sequence[str]:
+        """What was left out of a person's own data, or changed in it."""
+        return []
 
     def cost(self) -> float:
         """Roughly how many seconds of one core the run takes. The queue and the app's limit go by it."""

@@ -34,3 +34,4 @@ class Panel:
     opening: int = -1  # the step shown first, unless the link names one
     click: str = ""  # the view control that a click sets, to the `customdata` of the point
     text: str = ""  # shown as typed, in a fixed-width font
+    download: str = ""  # a file name, to put a button for the table as CSV under the picture
