@@ -2,6 +2,7 @@
 
 import csv
 import html
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -96,8 +97,13 @@ def _handout(run: Run, views: list[tuple[Link, Drawing]]) -> str:
 
 
 def _write_csv(path: Path, table: Table) -> None:
-    with path.open("w", newline="", encoding="utf-8-sig") as file:  # the mark tells Excel that it is UTF-8
-        csv.writer(file).writerows(map(_cell, row) for row in [table, *zip(*table.values(), strict=True)])
+    path.write_bytes(csv_bytes(table))
+
+
+def csv_bytes(table: Table) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(map(_cell, row) for row in [table, *zip(*table.values(), strict=True)])
+    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8
 
 
 def _cell(value: Any) -> Any:

@@ -11,6 +11,7 @@ from threading import Thread
 from typing import Any
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from starlette.requests import Request as WebRequest
 from starlette.responses import FileResponse
 from starlette.routing import Route
@@ -26,6 +27,7 @@ from engine.jobs.cache import ResultCache, default_folder
 from engine.jobs.queue import JobQueue
 from engine.jobs.request import Request
 from engine.jobs.worker import ProcessWorker
+from engine.uploads import MOST_MEGABYTES
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +47,7 @@ def serve(host: str, port: int, *, browser: bool, device: str, workers: int) -> 
     def script() -> None:
         site.show(trainer)
 
+    MultiPartParser.spool_max_size = 2 * MOST_MEGABYTES * 2**20  # or an upload would pass through the disk
     routes = [Route(f"/{stage.PLOTLY_ROUTE}", _plotly_js)]
     app = st.App(script, lifespan=lifespan, routes=routes, on_script_error=_apologise)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # an orderly exit frees the workers' semaphores
@@ -74,7 +77,7 @@ def _config(host: str, port: int, browser: bool) -> dict[str, Any]:
         "server.headless": not browser,
         "server.showEmailPrompt": False,
         "server.fileWatcherType": "none",
-        "server.maxUploadSize": 50,
+        "server.maxUploadSize": MOST_MEGABYTES,
         # Without an address to print, Streamlit asks an outside service for this machine's.
         "browser.serverAddress": "localhost" if host in ("0.0.0.0", "::") else host,
         "browser.gatherUsageStats": False,

@@ -1,7 +1,7 @@
 """A page's whole state is its link. This reads one, and says what in it could not be used."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from app.figures.panel import Panel
@@ -35,6 +35,11 @@ class Link:
     prediction: int | None
     rest: Params  # view controls and the step, which only a finished result can judge
     notices: list[str] = field(default_factory=list)
+    pinned: Settings | None = None
+
+    def with_settings(self, settings: Settings) -> "Link":
+        """The same view of another run, where the last one's controls and guide may not apply."""
+        return replace(self, settings=settings, guide=None, prediction=None, rest={})
 
     def runs(self) -> dict[str, Settings]:
         return {

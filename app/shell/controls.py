@@ -8,9 +8,10 @@ import streamlit as st
 
 from app.lessons.lesson import Lesson
 from app.lessons.scene import LARGEST_CELL, Control, Kind, grid_cells, grid_text
-from app.shell import address
+from app.shell import address, uploads
 from app.shell.text import is_inert
 from engine.settings import Settings, Value, as_text
+from engine.uploads import find, is_token
 
 SIDEBAR_LETTERS = 24  # buttons whose labels total more than this would not fit, and become a menu
 ROW_LETTERS = 44
@@ -20,6 +21,8 @@ def setting_control(lesson: Lesson, settings: Settings, name: str) -> Control:
     about, value = settings.about(name), getattr(settings, name)
     stops = {stop: about.labels.get(stop, f"{stop:g}") for stop in about.stops}
     options = settings.offers().get(name) or about.choices or stops
+    if about.accepts:
+        options = {**(about.choices or {"": "None"}), **uploads.options(about)}
     kind: Kind = "toggle" if isinstance(value, bool) else "slider"
     if isinstance(value, str):
         kind = "choice" if options else "text"
@@ -40,6 +43,9 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
     key = f"control-{control.name}"
 
     def write(value: Value) -> None:
+        if is_token(value) and retrains:
+            uploads.adopt(st.session_state["link"], control.name, find(str(value)))
+            return
         text = None if value == control.default else as_text(value)
         address.change(control.name, text, keep_step=not retrains)
 

@@ -7,10 +7,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from app.lessons import catalog
-from app.lessons.link import Drawing, Link, read
-from app.shell import address, guides, notes, stage
+from app.lessons.link import Drawing, Link
+from app.shell import address, guides, notes, own_table, stage, uploads
 from app.shell.controls import row_controls, setting_control, sidebar_controls
-from app.shell.text import notice
+from app.shell.text import flashed, notice
 from app.shell.waiting import Trainer
 from engine.jobs.queue import Job
 
@@ -19,8 +19,7 @@ def show(page: catalog.Page, trainer: Trainer) -> None:
     st.html(f'<header class="ls-heading"><h1>{page.title}</h1><p>{html.escape(page.question)}</p></header>')
     bar = st.container(key="progress")
     messages = st.container(key="messages")
-    link = read(catalog.load(page.name), address.current())
-    address.showing(link.params())
+    link = uploads.current_link(catalog.load(page.name))
     ours = address.is_ours()  # then a value that no longer fits is nobody's mistake, and resets quietly
 
     _tabs(link)
@@ -76,17 +75,16 @@ def _settings(link: Link, row: DeltaGenerator) -> None:
     used = {name for run in runs for name in run.defaults().keys() - run.unused()} - set(link.view.hides)
     used.update(link.view.shows)
     names = [*main, *(name for name in settings.defaults() if name not in (*main, "seed")), "seed"]
-    offered = [
-        name
-        for name in dict.fromkeys(names)
-        if name in used and (settings.about(name).choices or not settings.about(name).or_file)
-    ]
+    offered = [name for name in dict.fromkeys(names) if name in used and name not in own_table.SETTINGS]
     controls = [setting_control(link.lesson, settings, name) for name in offered]
     with row:
         row_controls((control for control in controls if control.kind == "text"), retrains=True)
     controls = [control for control in controls if control.kind != "text"]
     with st.sidebar:
+        files = [name for name in offered if settings.about(name).accepts]
+        main = [*main, *(name for name in files if not settings.about(name).choices)]
         sidebar_controls(control for control in controls if control.name in main)
+        uploads.buttons(link, files)
         if more := [control for control in controls if control.name not in main]:
             with st.expander("More"):
                 sidebar_controls(more)
@@ -98,6 +96,8 @@ def _settings(link: Link, row: DeltaGenerator) -> None:
 
 
 def _messages(link: Link, drawing: Drawing | None, jobs: Mapping[str, Job], ours: bool) -> None:
+    flashed((link.settings, link.view.name))
+    uploads.notes(link)
     if not ours:
         for text in [*link.notices, *(drawing.notices if drawing else [])]:
             notice(f"In the link, {text}")

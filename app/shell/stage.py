@@ -1,12 +1,13 @@
 """Draws panels with the project's own component, which redraws a figure in place and plays recordings."""
 
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from app.export import csv_bytes
 from app.figures import payload, theme
 from app.lessons.link import Drawing
 from app.shell import address
@@ -40,3 +41,14 @@ def show(drawing: Drawing) -> None:
         "freshStarts": address.fresh_starts(),
     }
     _component()(key="stage", data=data, on_picked_change=pick)
+    for panel in drawing.panels:
+        if panel.download:
+            contents = partial(csv_bytes, panel.table)
+            st.download_button(
+                "Download as CSV",
+                contents,
+                panel.download,
+                "text/csv",
+                icon=":material/download:",
+                on_click="ignore",
+            )

@@ -16,6 +16,19 @@ def notice(text: str, kind: Literal["warning", "error"] = "warning") -> None:
     st.html(f'<div class="ls-notice ls-{kind}" role="alert">{html.escape(text)}</div>')
 
 
+def flash(text: str, kind: Literal["warning", "error"] = "warning") -> None:
+    """A notice for the page that is drawn next. It stays until the address changes."""
+    st.session_state["flash"] = {"text": text, "kind": kind}
+
+
+def flashed(address: object) -> None:
+    if kept := st.session_state.get("flash"):
+        if kept.setdefault("address", address) == address:
+            notice(kept["text"], kept["kind"])
+        else:
+            del st.session_state["flash"]
+
+
 def is_inert(label: str) -> bool:
     """Whether Markdown would leave this label as it is."""
     return bool(re.fullmatch(r"[^\W_]([^\W_]|[ ,()%×°'-]|\.(?=\d))*", label)) and not re.match(
