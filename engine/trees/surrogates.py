@@ -20,11 +20,7 @@ def find_surrogates(
 
     `side` is the primary's answer for each entry, and `sent` (2, nodes) counts its low and high answers.
     """
-    by_side = replace(frontier, y=side.astype(int), classes=3)  # the side is now the label to predict
-    found = Candidates.empty(frontier.nodes, data.levels)
-    _numeric(data, by_side, found)
-    _categorical(data, by_side, found, larger=sent.argmax(axis=0))
-
+    found = best_stand_ins(data, frontier, side, larger=sent.argmax(axis=0))
     agree = found.score
     agree[np.arange(frontier.nodes), primary] = 0
     agree[agree <= sent.max(axis=0)[:, None]] = 0  # no better than sending every row to the larger side
@@ -33,7 +29,16 @@ def find_surrogates(
     return found.rules(np.where(agree > 0, best, NONE)), agree.astype(np.int32)
 
 
-def _numeric(data: Presorted, by_side: Frontier, found: Candidates) -> None:
+def best_stand_ins(data: Presorted, frontier: Frontier, side: np.ndarray, larger: np.ndarray) -> Candidates:
+    """Each column's rule that sends most rows the same way as the primary, scored by that count."""
+    by_side = replace(frontier, y=side.astype(int), classes=3)  # the side is now the label to predict
+    found = Candidates.empty(frontier.nodes, data.levels)
+    best_thresholds(data, by_side, found)
+    best_groupings(data, by_side, found, larger)
+    return found
+
+
+def best_thresholds(data: Presorted, by_side: Frontier, found: Candidates) -> None:
     features = np.flatnonzero(data.levels == 0)[:, None].repeat(by_side.nodes, axis=1)
     for cuts in all_cuts(data, by_side, features):
         below, above = cuts.low, cuts.high
@@ -47,7 +52,7 @@ def _numeric(data: Presorted, by_side: Frontier, found: Candidates) -> None:
         found.threshold[at] = cuts.thresholds(data.table.x, best, cuts.feature)
 
 
-def _categorical(data: Presorted, by_side: Frontier, found: Candidates, larger: np.ndarray) -> None:
+def best_groupings(data: Presorted, by_side: Frontier, found: Candidates, larger: np.ndarray) -> None:
     for feature, sides in found.sides.items():
         for nodes, (low, high, _) in level_totals(data, by_side, feature, np.ones(by_side.nodes, bool)):
             found.score[nodes, feature] = np.maximum(low, high).sum(axis=1)

@@ -1,0 +1,27 @@
+"""Which way does a row go when its value is missing?"""
+
+from app.lessons.lesson import Lesson
+from app.lessons.surrogates import accuracy, answers, one_row, stand_ins, your_pair
+from app.lessons.surrogates.guides import GUIDES
+from engine.trees.surrogates_experiment import SurrogatesSettings
+
+LESSON = Lesson(
+    SurrogatesSettings,
+    main_settings=("data", "blank_share", "blank_training", "pattern", "max_depth"),
+    views=(stand_ins.VIEW, your_pair.VIEW, one_row.VIEW, answers.VIEW, accuracy.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Breiman, Friedman, Olshen and Stone, *Classification and Regression Trees*, 1984: surrogate splits.",
+        "Therneau and Atkinson, *An Introduction to Recursive Partitioning Using the RPART Routines*: "
+        "agreement and adjusted agreement, as counted here.",
+        "Twala, Jones and Hand, *Good methods for coping with missing data in decision trees*, Pattern "
+        "Recognition Letters 29, 2008: learning a side for the gaps, as scikit-learn does.",
+    ),
+    simplified=(
+        "Most gaps are made on purpose, so that the true value is known. A node keeps at most five "
+        "surrogates. scikit-learn's rule runs in this project's tree, so that only the rule differs between "
+        "the curves; in a category, a gap is one more level. Imputation is the plainest kind, by the median "
+        "or the commonest level. In a scatter, rows that share a level or a small whole number are nudged "
+        "apart, and at most 600 are drawn."
+    ),
+)

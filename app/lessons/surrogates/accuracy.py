@@ -1,0 +1,115 @@
+"""Accuracy against the share of cells missing, for four ways of handling a gap."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, figure
+from app.figures.marks import curve, lines, patches, top_legend
+from app.figures.panel import Panel, Trace
+from app.lessons.lesson import View
+from app.lessons.surrogates.shared import GapScene
+from app.lessons.trees import TALL, capital, score_name, score_text
+from engine.trees import gap_rules
+from engine.trees.surrogates_experiment import SurrogatesResult, SurrogatesSettings, compare_rules
+
+TRAINING = {"Trained on the table as it is": False, "Trained on rows blanked alike": True}
+RULES = {
+    "surrogates": ("surrogates", theme.CHOSEN),
+    "majority": ("the larger side", theme.PLAIN),
+    "imputation": ("imputation", str(theme.SIGNED[0][1])),
+    "learned_side": ("scikit-learn's rule", str(theme.SIGNED[2][1])),
+}
+
+
+def runs(settings: SurrogatesSettings) -> dict[str, SurrogatesSettings]:
+    return {title: settings.but(blank_training=blank) for title, blank in TRAINING.items()}
+
+
+def _scores(result: SurrogatesResult, rule: str) -> np.ndarray:
+    return result.errors[rule] if result.train.regression else 1 - result.errors[rule]
+
+
+def errors_at(result: SurrogatesResult, share: float) -> dict[str, np.ndarray]:
+    """Each rule's error in each repeat."""
+    return {rule: errors[result.shares == share][0] for rule, errors in result.errors.items()}
+
+
+def _standard_error(repeats: np.ndarray) -> np.ndarray:
+    unit = np.abs(repeats).max() or 1  # squared errors can be too large to square again
+    return unit * (repeats / unit).std(axis=-1, ddof=1) / np.sqrt(repeats.shape[-1])
+
+
+def draw(scene: GapScene) -> list[Panel]:
+    table = scene.result.train
+    means = np.concatenate([_scores(r, rule).mean(axis=1) for r in scene.results.values() for rule in RULES])
+    room = 0.1 * float(np.ptp(means)) or 0.05 * float(means.max()) or 0.05
+    top = means.max() + room if table.regression else min(means.max() + room, 1.01)
+    form = "~s" if table.regression and top > 1000 else "" if table.regression else ".0%"
+    y = axis(f"Held-out {score_name(table)}", max(means.min() - room, 0), top, tickformat=form, nticks=7)
+    return [_panel(scene, title, result, y) for title, result in scene.results.items()]
+
+
+def _panel(scene: GapScene, title: str, result: SurrogatesResult, y: Axis) -> Panel:
+    shares, chosen = result.shares, scene.settings.blank_share
+    bands: list[Trace] = [lines([((chosen, chosen), y["range"])], theme.MASKED, 2)]
+    curves, numbers = [], {"share blanked": shares}
+    for index, (rule, (name, colour)) in enumerate(RULES.items()):
+        mean, error = _scores(result, rule).mean(axis=1), _standard_error(_scores(result, rule))
+        bands.append(
+            patches(
+                [(np.r_[shares, shares[::-1]], np.r_[mean - error, (mean + error)[::-1]])],
+                colour,
+                opacity=0.12,
+            )
+        )
+        label = name if rule == "learned_side" else capital(name)
+        curves.append(curve(shares, mean, label, colour, theme.DASHES[index], theme.symbol(index)))
+        numbers[name] = mean
+    x = axis("Share of cells blanked", -0.02, shares[-1] + 0.03, tickformat=".0%", zeroline=False)
+    picture = figure([*bands, *curves], x, y, TALL + 20, margin={"t": 56}, **top_legend())
+    return Panel(title, picture, _caption(scene, result), numbers, width=6)
+
+
+def _caption(scene: GapScene, result: SurrogatesResult) -> str:
+    share, (repeats, rows) = scene.settings.blank_share, scene.settings.study_size()
+    errors = errors_at(result, share)
+    rival = min(list(RULES)[1:], key=lambda rule: errors[rule].mean())
+    ours, theirs = (score_text(errors[rule].mean(), result.train) for rule in ("surrogates", rival))
+    lead = errors[rival] - errors["surrogates"]
+    verdict = "ahead of" if lead.mean() > 0 else "behind"
+    if ours == theirs or abs(lead.mean()) <= 2 * _standard_error(lead):
+        verdict = "within chance of"
+    sample = f" of {rows:,} sampled rows" * (rows < len(result.train) + len(result.test))
+    return (
+        f"With {share:.0%} blanked, surrogates score **{ours}**, {verdict} the best of the rest: "
+        f"{RULES[rival][0]}, **{theirs}**. Means of {repeats} deals{sample}, ± one standard error."
+    )
+
+
+def maths(scene: GapScene) -> str:
+    repeats, _ = scene.settings.study_size()
+    errors = errors_at(scene.result, scene.settings.blank_share)
+    lead = errors["majority"] - errors["surrogates"]
+    return (
+        "**The larger side** ignores the rest of the row. **Imputation** pretends the value was typical. "
+        "**scikit-learn's rule** scores each cut twice, with the training gaps $G$ on either side:\n\n"
+        r"$$\min\bigl(E_{\text{left} \cup G} + E_\text{right},\ "
+        r"E_\text{left} + E_{\text{right} \cup G}\bigr)$$"
+        "\n\nSo it can learn what a gap says about the target, which surrogates never look at. With "
+        "no gaps to learn from, it is the larger side.\n\n"
+        f"Each of the {repeats} deals draws new held-out rows and new gaps, the same for all four rules. "
+        f"{next(iter(scene.results))}, the larger side's error less the surrogates' is "
+        rf"${lead.mean():.3g} \pm {_standard_error(lead):.2g}$. A lead under two standard errors is called "
+        "chance. The deals share one table, so this is a guide and not a test."
+    )
+
+
+VIEW = View(
+    "accuracy",
+    "Four rules",
+    draw,
+    maths,
+    (compare_rules, *gap_rules.RULES.values()),
+    runs,
+    hides=("blank_training",),
+)

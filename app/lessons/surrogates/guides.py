@@ -1,0 +1,107 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.surrogates.accuracy import TRAINING
+from app.lessons.surrogates.shared import GapScene
+from app.lessons.surrogates.your_pair import chosen_pair
+
+AS_IT_IS, BLANKED = TRAINING
+
+
+def _lecture(scene: GapScene) -> Outcome:
+    pair = chosen_pair(scene)
+    assert pair  # the heart data has both columns
+    found = pair.found[pair.middle]
+    return Outcome(
+        found.share < 0.65,
+        f"It sends {found.share:.0%} of the patients the same way. "
+        f"Sending them all to the larger side gets {found.baseline:.0%}.",
+    )
+
+
+def _against_majority(scene: GapScene) -> tuple[float, str]:
+    ours, theirs = (scene.results[AS_IT_IS].metrics[name] for name in ("accuracy", "accuracy_majority"))
+    return (
+        ours - theirs,
+        f"Surrogates are right on {ours:.0%} of held-out rows, and the larger side on {theirs:.0%}.",
+    )
+
+
+def _redundant(scene: GapScene) -> Outcome:
+    lead, happened = _against_majority(scene)
+    return Outcome(lead > 0.1, happened)
+
+
+def _unrelated(scene: GapScene) -> Outcome:
+    lead, happened = _against_majority(scene)
+    return Outcome(abs(lead) < 0.03, happened)
+
+
+def _telling(scene: GapScene) -> Outcome:
+    ours, theirs = (scene.results[BLANKED].metrics[name] for name in ("accuracy", "accuracy_learned_side"))
+    return Outcome(
+        theirs > ours + 0.1,
+        f"Trained on such gaps, scikit-learn's rule is right on {theirs:.0%}, and surrogates on {ours:.0%}.",
+    )
+
+
+def _scarce(scene: GapScene) -> Outcome:
+    few, usual = (scene.results[label].metrics["surrogates_per_split"] for label in ("this", "whole"))
+    return Outcome(
+        few < usual / 2, f"A split keeps {few:.1f} surrogates on average, against {usual:.1f} before."
+    )
+
+
+GUIDES = (
+    Guide(
+        "lecture",
+        "Cholesterol over 240 is the split, and blood pressure over 130 stands in. How often do they agree?",
+        ("On nearly every patient", "On about three in four", "Little more than a coin toss"),
+        expected=2,
+        link={"view": "pair"},
+        outcome=_lecture,
+        why="The idea needs columns that move together, and in these patients the two hardly do. "
+        "So a tree measures every column's agreement, and does not take one on trust.",
+    ),
+    Guide(
+        "redundant",
+        "A tumour's 30 measurements largely repeat each other. With half blanked, do surrogates help?",
+        ("No more than the larger side", "By over ten points"),
+        expected=1,
+        link={"data": "breast-cancer", "blank_share": 0.5, "view": "accuracy"},
+        outcome=_redundant,
+        why="Radius, perimeter and area cut the rows almost alike, and a row seldom lacks them all.",
+    ),
+    Guide(
+        "unrelated",
+        "In XOR, one column says nothing about the other. What do surrogates gain over the larger side?",
+        ("About ten points", "Next to nothing"),
+        expected=1,
+        link={"data": "xor", "max_depth": 6, "view": "accuracy"},
+        outcome=_unrelated,
+        why="A surrogate can only recover what another column repeats. Here a blanked value is simply gone.",
+        shows_failure=True,
+    ),
+    Guide(
+        "telling",
+        "Doctors skip tests on healthy patients, so gaps are commoner there. Which rule makes most of that?",
+        ("Surrogates", "scikit-learn's rule"),
+        expected=1,
+        link={"pattern": "telling", "blank_share": 0.5, "view": "accuracy"},
+        outcome=_telling,
+        why="A surrogate guesses the lost value and discards the fact that it was lost. Learning a side "
+        "for the gaps uses that fact, and is right only for as long as doctors keep the habit.",
+        shows_failure=True,
+    ),
+    Guide(
+        "scarce",
+        "Blank 30% of the training cells as well. What happens to the number of surrogates?",
+        ("It rises, as they are needed more", "It falls by over half"),
+        expected=1,
+        link={"blank_training": True},
+        outcome=_scarce,
+        why="A row that lacks the stand-in counts as a miss, so no column can agree on much over 70%. "
+        "Few then beat the larger side.",
+        also_runs=lambda settings: {"whole": settings.but(blank_training=False)},
+    ),
+)

@@ -1,0 +1,153 @@
+"""Blank one row's values one by one, and watch its route."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import NO_AXIS, figure
+from app.figures.marks import shortened, tiles, words
+from app.figures.panel import Panel, Step, Trace
+from app.figures.tree_diagram import TreeDiagram, top_for
+from app.lessons.lesson import View
+from app.lessons.surrogates.shared import NO_SPLIT, WAYS, GapScene, nothing_to_show, rule
+from app.lessons.trees import SHORT, answer_text, counted
+from engine.data.tables import Table
+from engine.trees import splits
+from engine.trees.gaps import Blanking, blank_in_turn, without_surrogates
+from engine.trees.rules import NONE, Rules
+from engine.trees.tree import Tree
+
+MOST_LINES = 14
+HEIGHT = SHORT - 15
+
+
+def _chosen(scene: GapScene) -> tuple[Tree, int, list[Blanking]]:
+    tree, test = scene.result.tree, scene.result.test
+    index = scene.slider("row", "Held-out row", range(1, len(test) + 1), 1) - 1
+    first = scene.choice(
+        "first", "Blank first", {0: "What it is asked first"} | dict(enumerate(test.names, start=1))
+    )
+    if not scene.toggle(
+        "use_surrogates", "Use surrogates", True, "Off, a row with a gap takes the larger side."
+    ):
+        tree = without_surrogates(tree)
+    return tree, index, blank_in_turn(tree, test.x[index], first - 1 if first else NONE, MOST_LINES - 1)
+
+
+def _nodes(stage: Blanking) -> list[int]:
+    return [0, *(step.child for step in stage.route)]
+
+
+def draw(scene: GapScene) -> list[Panel]:
+    if scene.result.tree.is_leaf(0):
+        return nothing_to_show(NO_SPLIT)
+    (tree, index, stages), train = _chosen(scene), scene.result.train
+    used = [*(s.feature for s in stages[1:]), *(a.split.feature for s in stages for a in s.route if a.split)]
+    listed = list(dict.fromkeys([*used, *range(len(train.columns))]))[:MOST_LINES]
+    diagrams: dict[int, TreeDiagram] = {}
+    walk, cards = [], []
+    for count, stage in enumerate(stages):
+        before = stages[max(count - 1, 0)]
+        changed = next((new for old, new in zip(before.route, stage.route, strict=False) if old != new), None)
+        top = top_for(tree, changed.node if changed else 0)
+        if top not in diagrams:
+            diagrams[top] = TreeDiagram(tree, train, HEIGHT, top)
+        label = f"{count} blanked"
+        walk.append(
+            Step(
+                label,
+                diagrams[top].traces(_nodes(stage), row=stage.row),
+                _news(train, before, stage, changed),
+            )
+        )
+        verdict = _verdict(tree, scene.result.test, index, stages[0], stage)
+        cards.append(Step(label, _card(train, listed, stages[0].row, stage), verdict))
+    numbers = {
+        "blanked": ["nothing", *(train.names[stage.feature] for stage in stages[1:])],
+        "answered by": [", ".join(step.by for step in stage.route) for stage in stages],
+        "prediction": [splits.prediction_text(tree, train, _nodes(stage)[-1]) for stage in stages],
+    }
+    x, y = NO_AXIS | {"range": [0, 1]}, NO_AXIS | {"range": [MOST_LINES - 0.5, -0.5]}
+    card = figure([], x, y, HEIGHT, barmode="overlay", margin=dict.fromkeys("lrtb", 0))
+    opening = min(1, len(stages) - 1)
+    return [
+        Panel(
+            "The row's way down", diagrams[0].figure(), table=numbers, width=8, steps=walk, opening=opening
+        ),
+        Panel(
+            "Its values: click one to blank it first",
+            card,
+            width=4,
+            steps=cards,
+            opening=opening,
+            click="first",
+        ),
+    ]
+
+
+def _card(table: Table, listed: list[int], whole: np.ndarray, stage: Blanking) -> list[Trace]:
+    answering = {step.split.feature: step.by for step in stage.route if step.split}
+    fills, edges, names, values = [], [], [], []
+    for line, feature in enumerate(listed):
+        column, gone = table.columns[feature], np.isnan(stage.row[feature])
+        value = shortened(column.text(whole[feature]), 110)
+        if gone and not np.isnan(whole[feature]):
+            value = f"<s>{value}</s>"
+        bold = "<b>{}</b>" if feature in answering else "{}"
+        names.append((0.02, line, bold.format(shortened(column.name, 130))))
+        values.append((0.98, line, bold.format(value)))
+        fills.append(theme.MASKED if gone else theme.WASH)
+        edges.append(theme.CHOSEN if feature in answering else fills[-1])
+    look = {"color": fills, "line": {"color": edges, "width": 2}, "cornerradius": 5}
+    frames = [(0.005, 0.995, line - 0.42, line + 0.42) for line in range(len(listed))]
+    return [
+        tiles(frames, look, customdata=[feature + 1 for feature in listed]),
+        words(names, textposition="middle right"),
+        words(values, textposition="middle left"),
+    ]
+
+
+def _news(table: Table, before: Blanking, stage: Blanking, changed: splits.Step | None) -> str:
+    if stage.feature == NONE:
+        direct = sum(step.by == "split" for step in stage.route)
+        return (
+            f"As it came, the row answers **{direct}** of its {counted(len(stage.route), 'question')} itself."
+        )
+    without = f"Without **{table.names[stage.feature]}**"
+    if not changed:
+        return f"{without} nothing changes: the route did not rely on it."
+    earlier = next(step for step in before.route if step.node == changed.node)
+    way = f"it {'still' if earlier.side == changed.side else 'now'} goes **{WAYS[changed.side]}**"
+    place = f"at depth {stage.route.index(changed)}" if changed.node else "at the root"
+    if not changed.split:
+        return f"{without}, no surrogate can answer {place}: {way}, with the larger side."
+    reason = rule(changed.split, table, changed.side)
+    return f"{without}, a surrogate answers {place}: since **{reason}**, {way}."
+
+
+def _verdict(tree: Tree, test: Table, index: int, whole: Blanking, stage: Blanking) -> str:
+    first, now = (splits.prediction_text(tree, test, _nodes(which)[-1]) for which in (whole, stage))
+    since = "" if stage is whole else ", as before" if now == first else f", no longer {first}"
+    return (
+        f"Predicted **{now}**{since}; truly **{answer_text(test.y[index], test)}**. Outlined values answer."
+    )
+
+
+def maths(scene: GapScene) -> str:
+    tree = scene.result.tree
+    general = (
+        r"At a node with split $s_0$ and surrogates $s_1, s_2, \dots$, a row takes the first it can answer:"
+        "\n\n"
+        r"$$\text{side}(x) = \begin{cases} s_k(x) & k = \min\{j : x \text{ has the column of } s_j\} \\ "
+        r"\text{the larger side} & \text{if it has none of them} \end{cases}$$"
+        "\n\n"
+    )
+    if tree.is_leaf(0):
+        return general
+    chain = "".join(rf"{found.agreement:.2f} \to " for found in splits.surrogates_at(_chosen(scene)[0], 0))
+    return (
+        f"{general}At the root, each fallback agrees with the split on this share of the training rows: "
+        rf"$1 \to {chain}{tree.sent[0].max() / tree.sent[0].sum():.2f}$."
+    )
+
+
+VIEW = View("row", "One row", draw, maths, (Rules.route, blank_in_turn))

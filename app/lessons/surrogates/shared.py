@@ -1,0 +1,48 @@
+"""What the views of the surrogates page share."""
+
+from app.figures.panel import Panel
+from app.lessons.scene import Scene
+from engine.data.tables import Table
+from engine.trees.agreement import Agreement
+from engine.trees.rules import LOW
+from engine.trees.splits import Split
+from engine.trees.surrogates_experiment import SurrogatesResult, SurrogatesSettings
+
+GapScene = Scene[SurrogatesSettings, SurrogatesResult]
+
+WAYS = ("left", "right")
+NO_SPLIT = "The tree is a single leaf: it asks nothing, so a gap changes nothing."
+ONE_COLUMN = "No second column has values to stand in, so a row with a gap takes the larger side."
+
+
+def nothing_to_show(why: str) -> list[Panel]:
+    return [Panel("No surrogates here", caption=why)]
+
+
+def rule(split: Split, table: Table, side: int = LOW) -> str:
+    """What is true of one side's rows, without a long list of levels."""
+    levels = split.low_levels if side == LOW else split.high_levels
+    if len(levels) > 3:
+        return f"{table.columns[split.feature].name} is one of {len(levels)} levels"
+    return split.text(table.columns, side)
+
+
+def against_majority(found: Agreement) -> str:
+    """Words that follow a stand-in's name."""
+    ahead = found.same - found.majority
+    if ahead <= 0:
+        return f"does {'worse' if ahead else 'no better'} than the larger side's **{found.baseline:.0%}**"
+    return f"avoids **{found.adjusted:.0%}** of the larger side's mistakes"
+
+
+def agreement_maths(found: Agreement) -> str:
+    same, rows, majority = found.same, found.rows, found.majority
+    return (
+        f"$N = {rows}$ training rows can answer the primary split. The stand-in sends $A = {same}$ of them "
+        "the same way; a row that lacks its column too counts as a miss. "
+        f"Sending every row to the larger side would get $M = {majority}$ right.\n\n"
+        rf"$$\text{{agreement}} = \frac{{A}}{{N}} = \frac{{{same}}}{{{rows}}} = {found.share:.3f} \qquad "
+        rf"\text{{adjusted}} = \frac{{A - M}}{{N - M}} = \frac{{{same} - {majority}}}{{{rows} - {majority}}}"
+        rf" = {found.adjusted:.3f}$$"
+        "\n\n"
+    )
