@@ -32,7 +32,7 @@ class HubModel:
     def fetch(self, progress: Callable[[float, str], None]) -> None:
         if self.present():
             return
-        import httpx2
+        from huggingface_hub.utils import httpx
 
         message = f"Downloading {self.title}"
         progress(0.0, message)
@@ -49,7 +49,7 @@ class HubModel:
                 hub.hf_hub_download(self.repo, name, tqdm_class=_silent_bar(report))
                 done += size
                 report(0)
-        except (OSError, RuntimeError, httpx2.HTTPError) as error:
+        except (OSError, RuntimeError, httpx.HTTPError) as error:
             raise LearnscopeError(
                 f"{self.title} could not be downloaded: {_cause(error)}. Try again later, or use the "
                 f"built-in model, which needs no download. {self._by_hand()}"
@@ -72,23 +72,23 @@ class HubModel:
 
 
 def _cause(error: Exception) -> str:
-    import httpx2
     from huggingface_hub import errors
+    from huggingface_hub.utils import httpx
 
     if isinstance(error, errors.OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE is set"
     if isinstance(error, errors.HfHubHTTPError) and error.response is not None:
         return f"Hugging Face answered with error {error.response.status_code}"
-    if isinstance(error, httpx2.TransportError | errors.LocalEntryNotFoundError):
+    if isinstance(error, httpx.TransportError | errors.LocalEntryNotFoundError):
         return "there is no network connection to Hugging Face"
     return str(error).rstrip(".")
 
 
 def _silent_bar(report: Callable[[int], None]) -> Any:
     """A progress bar class that prints nothing and passes on the bytes of one file, a megabyte at a time."""
-    from tqdm import tqdm  # type: ignore[import-untyped, unused-ignore]
+    from tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[misc, type-arg, unused-ignore]
+    class Bar(tqdm):
         def __init__(self, **options: Any) -> None:
             super().__init__(**{**options, "disable": True})
             self.written = self.transferred = self.reported = options.get("initial", 0)

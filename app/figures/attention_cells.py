@@ -11,6 +11,7 @@ from app.figures.panel import Trace
 
 # Attention to a later token is drawn below zero, and so in the colour of a leak.
 ATTENTION = [[0, theme.WRONG], [0.5, theme.WASH], [0.75, theme.AMOUNT[1][1]], theme.AMOUNT[2]]
+GROWING = [[0, theme.PAPER], *ATTENTION[1:]]  # at -1, a key that does not exist yet
 FULL = 100  # shades travel as one byte each
 DARK_CELL = 0.68  # of full shade; from here on, numbers are written in the colour of the paper
 
@@ -29,6 +30,13 @@ def signed(value: float, form: str = ".1f") -> str:
 def probability_shades(probabilities: np.ndarray) -> np.ndarray:
     """From -1 to 1. The square root keeps a small share, and so a small leak, in sight."""
     return np.sqrt(probabilities) * np.where(later(len(probabilities)), -1, 1)
+
+
+def shrunk(matrices: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` cells a side. Each is the largest of those it stands for, so a thin line survives."""
+    size = matrices.shape[-1]
+    starts = np.arange(0, size, -(-size // most))
+    return np.maximum.reduceat(np.maximum.reduceat(matrices, starts, axis=-1), starts, axis=-2)
 
 
 def signed_shades(values: np.ndarray, limit: float) -> np.ndarray:
@@ -57,7 +65,12 @@ def numbers(values: np.ndarray, shades: np.ndarray, form: Form, left: float = 0,
 
 
 def future(
-    size: int, corners: Sequence[tuple[float, float]], *, leaking: bool, cell: float = 1, line: float = 2
+    size: int,
+    corners: Sequence[tuple[float, float]],
+    *,
+    leaking: bool,
+    cell: tuple[float, float] = (1, 1),
+    line: float = 2,
 ) -> Trace:
     """The staircase of later tokens, from each matrix's first cell: grey if masked, or ringed as a leak."""
     steps = np.repeat(np.arange(size), 2)[:-1]
@@ -70,8 +83,8 @@ def future(
     return {
         "type": "scatter",
         "mode": "lines",
-        "x": np.concatenate([left + cell * (x - 0.5) for left, _ in corners], dtype=np.float32),
-        "y": np.concatenate([top + cell * (y - 0.5) for _, top in corners], dtype=np.float32),
+        "x": np.concatenate([left + cell[0] * (x - 0.5) for left, _ in corners], dtype=np.float32),
+        "y": np.concatenate([top + cell[1] * (y - 0.5) for _, top in corners], dtype=np.float32),
         "hoverinfo": "skip",
         "showlegend": False,
         **look,

@@ -18,9 +18,13 @@ def short(label: str) -> str:
     return word(label) if len(word(label)) <= LONGEST else f"{word(label)[: LONGEST - 1]}…"
 
 
+def no_bold(text: str) -> str:
+    """With a word joiner after each asterisk, so that no two can start bold in a caption."""
+    return text.replace("*", "*\u2060")
+
+
 def in_caption(label: str, *, with_space: bool = False) -> str:
-    """The token in quotes, with a word joiner after each asterisk so that no two can start bold."""
-    return "“" + (label if with_space else word(label)).replace("*", "*\u2060") + "”"
+    return f"“{no_bold(label if with_space else word(label))}”"
 
 
 def token_axis(

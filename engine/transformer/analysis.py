@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.transformer.stages import Stages, from_scores
 from engine.transformer.trace import Trace
 
 ROUNDING = 1e-4  # texts of unlike length add their float32 numbers in another order
+RELATIVE_ROUNDING = 2e-5  # of a row's largest number, which in GPT-2 can pass a thousand
 
 
 def head_habits(trace: Trace) -> dict[str, np.ndarray]:
@@ -29,6 +31,37 @@ def head_habits(trace: Trace) -> dict[str, np.ndarray]:
     return {habit: (rows * chosen).sum(-1).mean(-1) for habit, chosen in cells.items()}
 
 
+def first_token_share(stages: Stages) -> np.ndarray:
+    """Each head's mean attention to the first token, over the rows after that token's own."""
+    return stages.probabilities[..., 1:, 0].mean(-1)
+
+
+@dataclass(frozen=True)
+class Sink:
+    """How much attention the first token draws, and how little it gives back."""
+
+    share: np.ndarray  # (layers, heads)
+    even_share: float  # what it would draw if every visible token scored the same
+    first_value: np.ndarray  # (layers,): the length of its value vector, as a mean over heads
+    other_values: np.ndarray  # (layers,): the same for the other tokens
+
+    @property
+    def strongest_layer(self) -> int:
+        return int(self.share.mean(-1).argmax())
+
+
+def sink(trace: Trace) -> Sink:
+    """For a text of two tokens or more."""
+    lengths = np.linalg.norm(trace.values, axis=-1).mean(axis=1)  # (layers, T)
+    even = from_scores(np.zeros((len(trace.tokens),) * 2), trace.values[0, 0], trace.mask)
+    return Sink(
+        share=first_token_share(trace.all_heads()),
+        even_share=float(first_token_share(even)),
+        first_value=lengths[:, 0],
+        other_values=lengths[:, 1:].mean(-1),
+    )
+
+
 def spreads(trace: Trace, layer: int) -> dict[str, np.ndarray]:
     """At each stage of a block, the standard deviation of each token's vector: what LayerNorm divides by."""
     return {stage: vectors.std(-1) for stage, vectors in trace.block(layer).items()}
@@ -41,11 +74,12 @@ class Comparison:
     shared: int  # how many leading tokens are the same
     probability_change: np.ndarray  # (layers, heads, rows, keys): second minus first; an absent key counts 0
     output_change: np.ndarray  # (layers, rows): the largest change in a block's output
+    rounding: np.ndarray  # (layers, rows): how much of a change means nothing
 
     @property
     def moved(self) -> np.ndarray:
         """For each row, whether any block's output changed by more than rounding."""
-        return self.output_change.max(axis=0) > ROUNDING
+        return (self.output_change > self.rounding).any(axis=0)
 
     @property
     def earlier_rows_hold_still(self) -> bool:
@@ -64,4 +98,5 @@ def compare(first: Trace, second: Trace) -> Comparison:
         shared=next(differ, rows),
         probability_change=probabilities(second) - probabilities(first),
         output_change=np.abs(second.stream[:, -1, :rows] - first.stream[:, -1, :rows]).max(-1),
+        rounding=np.maximum(ROUNDING, RELATIVE_ROUNDING * np.abs(first.stream[:, -1, :rows]).max(-1)),
     )

@@ -31,7 +31,8 @@ class Attended(NamedTuple):
 def mask_and_softmax(scores: Tensor, mask: str) -> tuple[Tensor, Tensor]:
     """The scores as softmax receives them, and the probabilities that weigh the values."""
     position = torch.arange(scores.shape[-1], device=scores.device)
-    future = position[None, :] > position[:, None]  # the key comes after the query
+    asking = position[-scores.shape[-2] :]  # with a cache, only the newest tokens have queries
+    future = position[None, :] > asking[:, None]  # the key comes after the query
     match mask:
         case "causal":  # exp(-inf) = 0, so the future gets nothing
             masked = scores.masked_fill(future, -math.inf)
@@ -55,19 +56,25 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: str) -> Attended
 
 
 class MultiHeadAttention(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, rotary: bool = True) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.rotary = heads, rotary
         self.query = nn.Linear(width, width)
         self.key = nn.Linear(width, width)
         self.value = nn.Linear(width, width)
         self.mix = nn.Linear(width, width)
 
-    def forward(self, x: Tensor, mask: str) -> tuple[Tensor, Attended]:
+    def forward(self, x: Tensor, mask: str, past: Attended | None = None) -> tuple[Tensor, Attended]:
+        """`past` is the cache: what this returned for the tokens before `x`."""
         q, k, v = (
             linear(x).unflatten(-1, (self.heads, -1)).transpose(-3, -2)  # (heads, T, d)
             for linear in (self.query, self.key, self.value)
         )
-        attended = attend(rotate_by_position(q), rotate_by_position(k), v, mask)
+        if self.rotary:
+            start = past.keys.shape[-2] if past else 0
+            q, k = rotate_by_position(q, start), rotate_by_position(k, start)
+        if past:
+            k, v = torch.cat([past.keys, k], dim=-2), torch.cat([past.values, v], dim=-2)
+        attended = attend(q, k, v, mask)
         side_by_side = attended.output.transpose(-3, -2).flatten(-2)  # (T, width)
         return self.mix(side_by_side), attended

@@ -1,22 +1,20 @@
-"""Pass a text through the trained story decoder and record every stage."""
+"""Pass a text through a trained decoder and record every stage."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from pydantic import BeforeValidator
 from torch import Tensor
 
 from engine.devices import to_numpy, to_tensor
-from engine.errors import BadSetting
 from engine.experiment import Context, Experiment
-from engine.settings import About, Settings
+from engine.settings import About
+from engine.transformer.analysis import first_token_share
 from engine.transformer.attention import MASKS
-from engine.transformer.checkpoint import load_decoder
-from engine.transformer.labels import well_formed
+from engine.transformer.models import WELL_FORMED, ReadingSettings, check_length, load_model
 from engine.transformer.stages import Stages, from_vectors
-from engine.transformer.tokens import MAX_TOKENS, Tokens, swap_token, tokenize, vocabulary_label
+from engine.transformer.tokens import MAX_TOKENS, STORIES, Tokens, swap_token, tokenize, vocabulary_label
 from engine.transformer.trace import Guesses, Trace
 
 EXAMPLES = (
@@ -25,13 +23,10 @@ EXAMPLES = (
     "Alice did not know what to",
 )
 EXAMPLE_SWAP = "she"
-MAX_CHARACTERS = 5000
 TOP_GUESSES = 8
 
-WELL_FORMED = BeforeValidator(lambda text: well_formed(text) if isinstance(text, str) else text)
 
-
-class AttentionSettings(Settings):
+class AttentionSettings(ReadingSettings):
     experiment: ClassVar[str] = "attention"
 
     text: Annotated[
@@ -57,21 +52,21 @@ class AttentionSettings(Settings):
     )
 
     def check(self) -> None:
-        for name, text in (("text", self.text), ("swap_to", self.swap_to)):
-            if len(text) > MAX_CHARACTERS:
-                raise BadSetting(name, f"must be at most {MAX_CHARACTERS:,} characters, not {len(text):,}.")
+        check_length("text", self.text)
+        check_length("swap_to", self.swap_to)
 
     def unused(self) -> set[str]:
         return {"seed"} if self.swap_at else {"seed", "swap_to"}
 
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
-        return {"swap_at": {at: str(at) for at in range(1, len(tokenize(self.text)))}}
+        tokens = tokenize(self.text, model=STORIES if self.missing() else self.model)
+        return {"swap_at": {at: str(at) for at in range(1, len(tokens))}}
 
     def unswapped(self) -> "AttentionSettings":
         return self.but(swap_at=0, swap_to=EXAMPLE_SWAP)
 
     def cost(self) -> float:
-        return 0.05
+        return 0.05 if self.model == STORIES else 1.0
 
     def private(self) -> bool:
         return self.text not in EXAMPLES or self.swap_to != EXAMPLE_SWAP
@@ -80,8 +75,9 @@ class AttentionSettings(Settings):
 @torch.no_grad()
 def run(settings: AttentionSettings, context: Context) -> Trace:
     context.progress(0.0, "Reading the text")
-    tokens = tokenize(swap_token(settings.text, settings.swap_at, settings.swap_to))
-    model = load_decoder(context.device)
+    text = swap_token(settings.text, settings.swap_at, settings.swap_to, settings.model)
+    tokens = tokenize(text, model=settings.model)
+    model = load_model(settings.model, context.device)
     ids = to_tensor(np.array(tokens.ids), context.device)
     logits, records = model(ids, settings.mask)
 
@@ -89,7 +85,7 @@ def run(settings: AttentionSettings, context: Context) -> Trace:
     keys = to_numpy(torch.stack([record.attended.keys for record in records]))
     values = to_numpy(torch.stack([record.attended.values for record in records]))
     stream = to_numpy(torch.stack([torch.stack(record.stream) for record in records]))
-    guesses = top_guesses(logits, ids)
+    guesses = top_guesses(logits, ids, settings.model)
     stages = from_vectors(queries, keys, values, settings.mask)
     context.progress(1.0, "Recorded every stage")
     return Trace(
@@ -101,14 +97,17 @@ def run(settings: AttentionSettings, context: Context) -> Trace:
         values=values,
         stream=stream,
         hidden=model.shape.hidden,
+        rotary=settings.model == STORIES,
         guesses=guesses,
     )
 
 
-def top_guesses(logits: Tensor, ids: Tensor) -> Guesses:
+def top_guesses(logits: Tensor, ids: Tensor, model: str) -> Guesses:
     top = logits.softmax(-1).topk(TOP_GUESSES)
     return Guesses(
-        labels=tuple(tuple(map(vocabulary_label, row)) for row in to_numpy(top.indices).tolist()),
+        labels=tuple(
+            tuple(vocabulary_label(token, model) for token in row) for row in to_numpy(top.indices).tolist()
+        ),
         probabilities=to_numpy(top.values),
         losses=to_numpy(torch.nn.functional.cross_entropy(logits[:-1], ids[1:], reduction="none")),
     )
@@ -121,6 +120,7 @@ def metrics(tokens: Tokens, guesses: Guesses, stages: Stages) -> dict[str, Any]:
         "loss": float(guesses.losses.mean()) if len(tokens) > 1 else None,
         "future_share": float(stages.future_share.mean()),
         "row_sum": float(stages.row_sums.mean()),
+        "first_token_share": float(first_token_share(stages).mean()) if len(tokens) > 1 else None,
         "next_token": guesses.labels[-1][0],
     }
 

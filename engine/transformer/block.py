@@ -13,17 +13,26 @@ class BlockRecord(NamedTuple):
 
 
 class Block(nn.Module):
-    def __init__(self, width: int, heads: int, hidden: int, dropout: float = 0.0) -> None:
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        hidden: int,
+        dropout: float = 0.0,
+        *,
+        rotary: bool = True,
+        gelu: str = "none",
+    ) -> None:
         super().__init__()
         self.norm_1 = nn.LayerNorm(width)
-        self.attention = MultiHeadAttention(width, heads)
+        self.attention = MultiHeadAttention(width, heads, rotary)
         self.norm_2 = nn.LayerNorm(width)
-        self.feed_forward = nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width))
+        self.feed_forward = nn.Sequential(nn.Linear(width, hidden), nn.GELU(gelu), nn.Linear(hidden, width))
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, x: Tensor, mask: str) -> tuple[Tensor, BlockRecord]:
+    def forward(self, x: Tensor, mask: str, past: Attended | None = None) -> tuple[Tensor, BlockRecord]:
         x_normed = self.norm_1(x)
-        gathered, attended = self.attention(x_normed, mask)  # the only step in which tokens meet
+        gathered, attended = self.attention(x_normed, mask, past)  # the only step in which tokens meet
         y = x + self.dropout(gathered)
 
         y_normed = self.norm_2(y)

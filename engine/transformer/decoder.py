@@ -1,5 +1,6 @@
 """A small GPT: at every position, logits for the next token."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -18,25 +19,41 @@ class DecoderShape:
 
 
 class Decoder(nn.Module):
-    def __init__(self, shape: DecoderShape, dropout: float = 0.0) -> None:
+    def __init__(
+        self, shape: DecoderShape, dropout: float = 0.0, *, rotary: bool = True, gelu: str = "none"
+    ) -> None:
         super().__init__()
         self.shape = shape
         self.token_vectors = nn.Parameter(0.05 * torch.randn(shape.vocabulary, shape.width))
         self.dropout = nn.Dropout(dropout)
         self.blocks = nn.ModuleList(
-            Block(shape.width, shape.heads, shape.hidden, dropout) for _ in range(shape.layers)
+            Block(shape.width, shape.heads, shape.hidden, dropout, rotary=rotary, gelu=gelu)
+            for _ in range(shape.layers)
         )
         self.norm = nn.LayerNorm(shape.width)
 
     def forward(self, ids: Tensor, mask: str = "causal") -> tuple[Tensor, list[BlockRecord]]:
-        tokens = nn.functional.embedding(ids, self.token_vectors) * self.shape.width**0.5
-        x = self.dropout(tokens)  # (..., T, width)
+        x, records = self.read(ids, mask)
+        return self.logits(x), records
+
+    def read(
+        self, ids: Tensor, mask: str, past: Sequence[BlockRecord] = ()
+    ) -> tuple[Tensor, list[BlockRecord]]:
+        """The last block's output. Given the records of the tokens before `ids`, it carries on from them."""
+        start = past[0].attended.keys.shape[-2] if past else 0
+        x = self.dropout(self.embed(ids, start))  # (..., T, width)
         records = []
-        for block in self.blocks:
-            x, record = block(x, mask)
+        for layer, block in enumerate(self.blocks):
+            x, record = block(x, mask, past[layer].attended if past else None)
             records.append(record)
-        logits = self.norm(x) @ self.token_vectors.T  # (..., T, vocabulary)
-        return logits, records
+        return x, records
+
+    def embed(self, ids: Tensor, start: int) -> Tensor:
+        """Positions, which count from `start`, are left to attention."""
+        return nn.functional.embedding(ids, self.token_vectors) * self.shape.width**0.5
+
+    def logits(self, x: Tensor) -> Tensor:
+        return self.norm(x) @ self.token_vectors.T  # (..., T, vocabulary)
 
 
 def next_token_loss(model: Decoder, ids: Tensor, mask: str = "causal") -> Tensor:

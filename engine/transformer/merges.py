@@ -7,7 +7,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 
 from engine.transformer.labels import Span, label_spans, well_formed
-from engine.transformer.tokens import TOKENIZER_FILE, story_tokenizer, vocabulary
+from engine.transformer.tokens import STORIES, tokenizer_of, vocabulary
 
 Pair = tuple[str, str]
 Word = list[str]  # its pieces, spelt with one symbol for each byte
@@ -26,14 +26,13 @@ class MergeStep:
 
 
 @cache
-def merge_ranks() -> dict[Pair, int]:
-    rules = json.loads(TOKENIZER_FILE.read_text("utf-8"))["model"]["merges"]
+def merge_ranks(model: str = STORIES) -> dict[Pair, int]:
+    rules = json.loads(tokenizer_of(model).to_str())["model"]["merges"]
     return {(left, right): rank for rank, (left, right) in enumerate(rules)}
 
 
-def earliest_rule(words: list[Word]) -> Pair | None:
+def earliest_rule(words: list[Word], ranks: dict[Pair, int]) -> Pair | None:
     """Of all neighbouring pieces within a word, the pair that was learnt first."""
-    ranks = merge_ranks()
     pairs = (pair for word in words for pair in pairwise(word) if pair in ranks)
     return min(pairs, key=lambda pair: ranks[pair], default=None)
 
@@ -48,17 +47,17 @@ def merge(word: Word, pair: Pair) -> Word:
     return merged
 
 
-def replay_merges(text: str) -> list[MergeStep]:
+def replay_merges(text: str, model: str = STORIES) -> list[MergeStep]:
     """Every step from bytes to tokens. Pass `Tokens.text`, so that a long text is cut first."""
-    text, tokenizer = well_formed(text), story_tokenizer()
+    text, tokenizer, ranks = well_formed(text), tokenizer_of(model), merge_ranks(model)
     words = [list(word) for word, _ in tokenizer.pre_tokenizer.pre_tokenize_str(text)]
-    steps = [MergeStep(*_tokens(text, words))]
-    while pair := earliest_rule(words):
+    steps = [MergeStep(*_tokens(text, words, model))]
+    while pair := earliest_rule(words, ranks):
         words = [merge(word, pair) for word in words]
-        ids, labels, spans = _tokens(text, words)
-        joined = tuple(at for at, token in enumerate(ids) if token == vocabulary()["".join(pair)])
+        ids, labels, spans = _tokens(text, words, model)
+        joined = tuple(at for at, token in enumerate(ids) if token == vocabulary(model)["".join(pair)])
         left, right = steps[-1].labels[joined[0] : joined[0] + 2]
-        steps.append(MergeStep(ids, labels, spans, merge_ranks()[pair], (left, right), joined))
+        steps.append(MergeStep(ids, labels, spans, ranks[pair], (left, right), joined))
     return steps
 
 
@@ -82,9 +81,11 @@ def split_text(text: str, most_bytes: int) -> list[str]:
     return parts
 
 
-def _tokens(text: str, words: list[Word]) -> tuple[tuple[int, ...], tuple[str, ...], tuple[Span, ...]]:
+def _tokens(
+    text: str, words: list[Word], model: str
+) -> tuple[tuple[int, ...], tuple[str, ...], tuple[Span, ...]]:
     pieces = [piece for word in words for piece in word]
     character_of_byte = [at for at, character in enumerate(text) for _ in character.encode()]
     byte_spans = tuple(pairwise(accumulate(map(len, pieces), initial=0)))
     spans = [(character_of_byte[start], character_of_byte[end - 1] + 1) for start, end in byte_spans]
-    return tuple(vocabulary()[piece] for piece in pieces), label_spans(text, spans), byte_spans
+    return tuple(vocabulary(model)[piece] for piece in pieces), label_spans(text, spans), byte_spans

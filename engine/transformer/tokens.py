@@ -6,11 +6,14 @@ from functools import cache
 from tokenizers import Tokenizer
 
 import assets
+from engine.hub import DISTILGPT2
 from engine.transformer.labels import label_spans, visible, well_formed
 
 TOKENIZER_FILE = assets.FOLDER / "models" / "stories-tokenizer.json"
 BEGIN = "[BEGIN]"
 MAX_TOKENS = 128  # the begin token included
+STORIES, GPT2 = "stories", "distilgpt2"  # the models, each with a tokenizer of its own
+END_OF_TEXT = "<|endoftext|>"  # GPT-2 learnt with this between documents, so it serves as the begin token
 
 
 @dataclass(frozen=True)
@@ -43,31 +46,53 @@ def story_tokenizer() -> Tokenizer:
 
 
 @cache
-def vocabulary() -> dict[str, int]:
-    return story_tokenizer().get_vocab()
+def tokenizer_of(model: str) -> Tokenizer:
+    if model == STORIES:
+        return story_tokenizer()
+    tokenizer = Tokenizer.from_file(str(DISTILGPT2.folder() / "tokenizer.json"))
+    tokenizer.encode_special_tokens = True
+    return tokenizer
 
 
-def tokenize(text: str, limit: int = MAX_TOKENS) -> Tokens:
+@cache
+def vocabulary(model: str = STORIES) -> dict[str, int]:
+    return tokenizer_of(model).get_vocab()
+
+
+def begin_id(model: str) -> int:
+    return tokenizer_of(model).token_to_id(BEGIN if model == STORIES else END_OF_TEXT)
+
+
+def tokenize(text: str, limit: int = MAX_TOKENS, model: str = STORIES) -> Tokens:
     text = well_formed(text)
-    encoded = story_tokenizer().encode(text)
+    encoded = tokenizer_of(model).encode(text)
     kept = min(len(encoded), limit - 1)
     return Tokens(
-        ids=(vocabulary()[BEGIN], *encoded.ids[:kept]),
+        ids=(begin_id(model), *encoded.ids[:kept]),
         labels=(BEGIN, *label_spans(text, encoded.offsets)[:kept]),
         text=text[: encoded.offsets[kept - 1][1]] if kept else "",
         cut=len(encoded) - kept,
     )
 
 
-def swap_token(text: str, position: int, replacement: str) -> str:
+def swap_token(text: str, position: int, replacement: str, model: str = STORIES) -> str:
     """The text with one token replaced, or the last if there are too few. The begin token, at 0, stays."""
     if position == 0:
         return text
-    start, end = [(0, 0), *story_tokenizer().encode(text).offsets][: position + 1][-1]
+    start, end = [(0, 0), *tokenizer_of(model).encode(text).offsets][: position + 1][-1]
     space = " " if text[start:end].startswith(" ") and replacement.strip() else ""
     return text[:start] + space + replacement.strip() + text[end:]
 
 
-def vocabulary_label(token_id: int) -> str:
-    """The label of a token outside any text, such as a guess."""
-    return visible(story_tokenizer().decode([token_id], skip_special_tokens=False))
+def vocabulary_label(token_id: int, model: str = STORIES) -> str:
+    """The label of a token outside any text, such as a guess. Part of a character reads like \\xe7."""
+    piece = tokenizer_of(model).id_to_token(token_id)
+    if piece == END_OF_TEXT:
+        return "[END]"
+    return visible(bytes(map(_BYTES.__getitem__, piece)).decode(errors="backslashreplace"))
+
+
+# Byte-level BPE spells a printable byte as itself, and the others, in order, from U+0100 on.
+_PRINTABLE = [byte for byte in range(256) if chr(byte).isprintable() and chr(byte) != " "]
+_OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
+_BYTES = {chr(byte): byte for byte in _PRINTABLE} | {chr(256 + at): byte for at, byte in enumerate(_OTHERS)}

@@ -40,6 +40,7 @@ class Trace(Result):
     values: np.ndarray
     stream: np.ndarray  # (layers, stages, T, width)
     hidden: int  # the feed-forward layer's width
+    rotary: bool  # whether positions turn Q and K, or are vectors added to the input
     guesses: Guesses
 
     @property

@@ -17,6 +17,7 @@ from engine.transformer.block import Block
 from engine.transformer.trace import STREAM_STAGES, Trace
 
 HEIGHT = 416
+MOST_COORDINATES = 64  # any more would be under two pixels wide
 SIDE = 0.86  # of a stage's picture, where stages lie 1 apart
 BOXES = ("Input", "LayerNorm", "Attention", "+ Add", "LayerNorm", "Feed-forward", "+ Add: output")
 RESIDUALS = ((0, 3), (3, 6))  # from which stage to which
@@ -32,6 +33,7 @@ def _chosen(scene: AttentionScene) -> tuple[int, int]:
 def draw(scene: AttentionScene) -> list[Panel]:
     trace, (layer, token) = scene.result, _chosen(scene)
     labels, stream, spread = trace.tokens.labels, trace.stream[layer], spreads(trace, layer)
+    full_width, stream = stream.shape[-1], stream[..., :MOST_COORDINATES]
     stages, length, width = stream.shape
     limit, cell = float(np.percentile(np.abs(stream), 99)), SIDE / width
     traces = [
@@ -58,11 +60,14 @@ def draw(scene: AttentionScene) -> list[Panel]:
         f"**{spread['input'][token]:.2f}**. Attention and feed-forward add vectors with "
         f"spreads of {added}."
     )
-    if layer == 0:
+    if layer == 0 and trace.rotary:
         caption += " The input has no position vector: Q and K are turned instead."
+    elif layer == 0:
+        caption += " The input is the token's vector plus its position's."
+    part_shown = f", of which the first {width} are shown" * (width < full_width)
     return [
         Panel(
-            f"Block {layer + 1} of {trace.layers}: each token is a row of {width} numbers",
+            f"Block {layer + 1} of {trace.layers}: each token is a row of {full_width} numbers{part_shown}",
             figure(
                 traces,
                 NO_AXIS | {"range": [-0.5, stages - 0.5]},
@@ -120,6 +125,11 @@ def _times(shape: tuple[int, ...]) -> str:
 def maths(scene: AttentionScene) -> str:
     trace, (layer, token) = scene.result, _chosen(scene)
     spread = spreads(trace, layer)
+    position = (
+        "with no position vector: positions enter inside attention, by turning Q and K."
+        if trace.rotary
+        else "plus a learnt vector for its position."
+    )
     return (
         "A block makes two additions to its input $x$:\n\n"
         r"$$y = x + \operatorname{Attention}(\operatorname{LayerNorm}(x)) \qquad "
@@ -130,7 +140,7 @@ def maths(scene: AttentionScene) -> str:
         rf"\sigma = {spread['input'][token]:.2f}$$"
         "\n\nThe gain $\\gamma$ and the shift $\\beta$ are learnt, which is why the result has a spread of "
         f"{spread['norm-1'][token]:.2f} and not 1. The first block's input is each token's own vector, "
-        "with no position vector: positions enter inside attention, by turning Q and K."
+        f"{position}"
     )
 
 

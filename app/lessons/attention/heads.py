@@ -18,6 +18,9 @@ from engine.transformer.trace import Trace
 
 HEIGHT = 400
 SIDE = 0.8  # of a small matrix, where heads lie 1 apart
+FEW_HEADS = 16  # more than this need the page's whole width, and shorter words
+MOST_CELLS = 32  # along the side of a small matrix, when there are many
+SHORT_HABITS = {"previous": "prev", "self": "self", "first": "first", "other": "back", "future": "later"}
 HABITS = {  # name -> under a matrix, in a caption
     "previous": ("previous", "the token just before"),
     "self": ("itself", "the query's own token"),
@@ -32,34 +35,43 @@ def draw(scene: AttentionScene) -> list[Panel]:
     return [_overview(scene.result, head), _vectors(scene.result, head)]
 
 
+def _width(trace: Trace) -> int:
+    return 12 if trace.layers * trace.heads > FEW_HEADS else 6
+
+
 def _overview(trace: Trace, chosen: tuple[int, int]) -> Panel:
     probabilities, habits = trace.all_heads().probabilities, head_habits(trace)
     heads = [(layer, head) for layer in range(trace.layers) for head in range(trace.heads)]
     layers, columns = np.array(heads).T
-    cell = SIDE / len(trace.tokens)
-    corners = [(head + (cell - SIDE) / 2, layer - 0.48 + cell / 2) for layer, head in heads]
-    small = {"dx": cell, "dy": cell, "xgap": 0, "ygap": 0}
+    many = len(heads) > FEW_HEADS
+    if many:
+        probabilities = part.shrunk(probabilities, MOST_CELLS)
+    size, tall = probabilities.shape[-1], 0.68 if many else SIDE
+    cell = (SIDE / size, tall / size)
+    corners = [(head + (cell[0] - SIDE) / 2, layer - 0.48 + cell[1] / 2) for layer, head in heads]
+    small = {"dx": cell[0], "dy": cell[1], "xgap": 0, "ygap": 0}
     traces = [
         part.cells(part.probability_shades(probabilities[at]), part.ATTENTION, left, y0=top, **small)
         for at, (left, top) in zip(heads, corners, strict=True)
     ]
     names, titles = ([form(*at) for at in heads] for form in (shared.head_name, shared.head_title))
     traces += [
-        part.future(
-            len(trace.tokens), corners, leaking=trace.mask not in HIDES_THE_FUTURE, cell=cell, line=1
-        ),
+        part.future(size, corners, leaking=trace.mask not in HIDES_THE_FUTURE, cell=cell, line=1),
         part.targets(columns - 0.5, layers, 1, names, titles),
     ]
     caption = "A head's habit shows only on a longer text."
     if habits:
         main = {at: max(habits, key=lambda habit: habits[habit][at]) for at in heads}
-        words = [literal(f"{HABITS[main[at]][0]} {percent(habits[main[at]][at])}") for at in heads]
+        called = SHORT_HABITS if many else {habit: words[0] for habit, words in HABITS.items()}
+        words = [literal(f"{called[main[at]]} {percent(habits[main[at]][at])}") for at in heads]
         colours = [theme.WRONG if main[at] == "future" else theme.INK for at in heads]
-        traces.append(part.writing(columns, layers + 0.41, words, colours))
+        traces.append(part.writing(columns, layers + (tall / 2 if many else 0.41), words, colours))
         caption = (
             f"Under each head is where it looks most. {shared.head_title(*chosen)} gives "
             f"**{percent(habits[main[chosen]][chosen])}** to {HABITS[main[chosen]][1]}."
         )
+        if 2 * (sinks := list(main.values()).count("first")) > len(heads):
+            caption += f" **{sinks} of {len(heads)}** heads favour the first token: see “First token”."
     return Panel(
         "Every head's probabilities: click one",
         figure(
@@ -67,12 +79,12 @@ def _overview(trace: Trace, chosen: tuple[int, int]) -> Panel:
             named_axis("", [f"Head {head + 1}" for head in range(trace.heads)], side="top"),
             named_axis("", [f"Layer {layer + 1}" for layer in range(trace.layers)], downwards=True),
             HEIGHT,
-            shapes=[part.ring(chosen[1] + 0.5 - SIDE / 2, chosen[0] + 0.02, SIDE, SIDE)],
+            shapes=[part.ring(chosen[1] + 0.5 - SIDE / 2, chosen[0] + 0.02, SIDE, tall)],
             barmode="overlay",
         ),
         shared.with_cut_notice(trace, caption),
         {"head": titles, **{habit: shares.ravel() for habit, shares in habits.items()}},
-        width=6,
+        width=_width(trace),
         click="head",
     )
 
@@ -87,6 +99,11 @@ def _vectors(trace: Trace, head: tuple[int, int]) -> Panel:
         for matrix, left in zip(vectors.values(), lefts, strict=True)
     ]
     notes = [part.heading(left - 0.5, f"<b>{name}</b>") for name, left in zip(vectors, lefts, strict=True)]
+    order = (
+        "Q and K are shown already turned by position: that is how this model learns the tokens' order."
+        if trace.rotary
+        else "This model knows the order of the tokens from the position vectors in its input."
+    )
     below = {"y": 0, "yanchor": "top", "yshift": -28}
     notes += [chip | below for chip in part.signed_key(lefts[-1] + width - 0.5, limit)]
     return Panel(
@@ -99,24 +116,30 @@ def _vectors(trace: Trace, head: tuple[int, int]) -> Panel:
             annotations=notes,
             margin={"t": 28, "b": 52},
         ),
-        f"Q, K and V are each **{length} × {width}**. Q and K are shown already turned by position: that is "
-        "how this model is told the order of the tokens.",
+        f"Q, K and V are each **{length} × {width}**. {order}",
         {
             "token": trace.tokens.labels,
             **{f"{name[-1]}{at}": matrix[:, at] for name, matrix in vectors.items() for at in range(width)},
         },
-        width=6,
+        width=_width(trace),
     )
 
 
 def maths(scene: AttentionScene) -> str:
     trace, head = scene.result, shared.chosen_head(scene)
     length, d = trace.queries[head].shape
+    turned = (
+        "$R_i$ turns pairs of coordinates by angles that grow with the position $i$:\n\n"
+        r"$$q_i = R_i (W_Q x_i + b_Q) \qquad k_j = R_j (W_K x_j + b_K) \qquad v_j = W_V x_j + b_V$$"
+        "\n\nSince $R_i^\\top R_j = R_{j-i}$, a score depends on how far apart two tokens are"
+    )
+    added = (
+        "\n\n$$q_i = W_Q x_i + b_Q \\qquad k_j = W_K x_j + b_K \\qquad v_j = W_V x_j + b_V$$"
+        "\n\nA vector for the position $i$ was added to the first block's input, so $x_i$ carries it"
+    )
     return (
         f"Each head has its own three linear maps, from a token's {trace.stream.shape[-1]} numbers $x_i$ to "
-        f"{d}. $R_i$ turns pairs of coordinates by angles that grow with the position $i$:\n\n"
-        r"$$q_i = R_i (W_Q x_i + b_Q) \qquad k_j = R_j (W_K x_j + b_K) \qquad v_j = W_V x_j + b_V$$"
-        "\n\nSince $R_i^\\top R_j = R_{j-i}$, a score depends on how far apart two tokens are, which lets a "
+        f"{d}. {turned if trace.rotary else added}, which lets a "
         "head look one step back. In the chosen head, the last query scores the first key\n\n"
         rf"$$s_{{{length - 1},0}} = q_{{{length - 1}}} \cdot k_0 / \sqrt{{{d}}}"
         f" = {trace.head(*head).scores[-1, 0]:.2f}$$\n\n"

@@ -16,6 +16,7 @@ from engine.transformer.stages import Stages
 from engine.transformer.trace import Trace
 
 MOST_KEYS = 7
+MOST_COORDINATES = 20  # with numbers in their cells
 
 
 def _chosen(scene: AttentionScene) -> tuple[tuple[int, int], int]:
@@ -31,7 +32,7 @@ def draw(scene: AttentionScene) -> list[Panel]:
     )
     return [
         Panel(
-            f"{shared.head_title(*head)} of a small trained decoder",
+            f"{shared.head_title(*head)} of {shared.MODEL_NAMES[scene.settings.model]}",
             matrices_in_a_row(stages, labels, trace.mask, query, 424, with_output=True),
             shared.with_cut_notice(trace, caption),
             shared.row_table(stages, labels, query),
@@ -50,16 +51,20 @@ def _weighted_values(stages: Stages, labels: tuple[str, ...], query: int) -> Pan
         rows[f"{others} more"] = np.delete(parts, keys, axis=0).sum(0)
     rows["Sum: the output"] = stages.output[query]
     values = np.array(list(rows.values()))
-    shades = part.signed_shades(values, float(np.abs(values).max()))
+    limit = float(np.abs(values).max())
+    shades = part.signed_shades(values, limit)
     width = values.shape[1]
+    fits = width <= MOST_COORDINATES
     return Panel(
         "Each value, times its probability",
         figure(
-            [part.cells(shades, theme.SIGNED), part.numbers(values, shades, part.signed)],
+            [part.cells(shades, theme.SIGNED, ygap=2), *[part.numbers(values, shades, part.signed)] * fits],
             axis("Coordinate", -0.5, width - 0.5, showgrid=False, zeroline=False),
             named_axis("Key", list(rows), downwards=True),
             300,
             shapes=[part.ring(0, len(rows) - 1, width)],
+            annotations=[] if fits else part.signed_key(width - 0.5, limit),
+            margin={"t": 10 if fits else 28},
         ),
         f"The output for {in_caption(labels[query])} is the sum of these rows. It draws on "
         f"**{np.count_nonzero(weights)} of {len(labels)}** tokens.",

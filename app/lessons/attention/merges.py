@@ -7,7 +7,8 @@ from app.figures.basics import axis, figure, literal, named_axis
 from app.figures.panel import Panel, Step, Trace
 from app.figures.token_axes import in_caption
 from app.lessons.attention.shared import AttentionScene
-from app.lessons.lesson import View, no_runs
+from app.lessons.lesson import View
+from engine.transformer.attention_experiment import AttentionSettings
 from engine.transformer.labels import Span, visible
 from engine.transformer.merges import (
     MergeStep,
@@ -18,14 +19,23 @@ from engine.transformer.merges import (
     replay_merges,
     split_text,
 )
-from engine.transformer.tokens import tokenize
+from engine.transformer.tokens import STORIES, Tokens, tokenize
 
 MOST_BYTES = 39  # across the picture
 FEWEST_BYTES = 16  # a shorter text leaves the rest of the width empty
 
 
+def runs(settings: AttentionSettings) -> Mapping[str, AttentionSettings]:
+    """The view needs only a tokenizer, but it takes a run to download one."""
+    return {} if settings.model == STORIES else {"this": AttentionSettings(model=settings.model)}
+
+
+def _tokens(scene: AttentionScene) -> Tokens:
+    return tokenize(scene.settings.text, model=scene.settings.model)
+
+
 def _shown(scene: AttentionScene) -> str:
-    parts = split_text(tokenize(scene.settings.text).text, MOST_BYTES)
+    parts = split_text(_tokens(scene).text, MOST_BYTES)
     if len(parts) == 1:
         return parts[0]
     options = {at + 1: f"{at + 1} of {len(parts)}: {visible(text)[:14]}…" for at, text in enumerate(parts)}
@@ -33,10 +43,10 @@ def _shown(scene: AttentionScene) -> str:
 
 
 def draw(scene: AttentionScene) -> list[Panel]:
-    text, notice = _shown(scene), tokenize(scene.settings.text).notice
+    text, notice = _shown(scene), _tokens(scene).notice
     if not text:
         return [Panel("From bytes to tokens", caption="An empty text has no bytes to merge. Type some.")]
-    steps, raw = replay_merges(text), text.encode()
+    steps, raw = replay_merges(text, scene.settings.model), text.encode()
     depths = merge_depths(steps)
     rows = ["Bytes", *(f"Depth {depth + 1}" for depth in range(max(depths.values()))), "Tokens"]
     recording = [
@@ -130,11 +140,11 @@ def _caption(steps: list[MergeStep], at: int) -> str:
 
 
 def maths(scene: AttentionScene) -> str:
-    steps = replay_merges(_shown(scene))
-    size, count = len(steps[0].ids), len(steps[-1].ids)
+    steps = replay_merges(_shown(scene), scene.settings.model)
+    size, count, rules = len(steps[0].ids), len(steps[-1].ids), len(merge_ranks(scene.settings.model))
     return (
         "The tokenizer began with the 256 bytes. Again and again, it made a rule to join the commonest pair "
-        f"of neighbours in its training text, until it had {len(merge_ranks()):,} rules:\n\n"
+        f"of neighbours in its training text, until it had {rules:,} rules:\n\n"
         r"$$(a, b) = \arg\max_{a,\,b}\ \operatorname{count}(a\,b)$$"
         "\n\nTo read a new text it applies the earliest rule that fits, never across two words, until none "
         "does. Every join leaves one token fewer:\n\n"
@@ -143,5 +153,12 @@ def maths(scene: AttentionScene) -> str:
 
 
 VIEW = View(
-    "merges", "Bytes to tokens", draw, maths, (replay_merges, earliest_rule, merge), no_runs, shows=("text",)
+    "merges",
+    "Bytes to tokens",
+    draw,
+    maths,
+    (replay_merges, earliest_rule, merge),
+    runs,
+    hides=("mask", "swap_at"),
+    shows=("text", "model"),
 )

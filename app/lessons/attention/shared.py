@@ -9,11 +9,14 @@ from app.figures.token_axes import in_caption
 from app.lessons.scene import Scene
 from engine.transformer.attention_experiment import AttentionSettings
 from engine.transformer.stages import Stages
+from engine.transformer.tokens import GPT2, STORIES
 from engine.transformer.trace import Trace
 
 AttentionScene = Scene[AttentionSettings, Trace]
 
 OPENING_HEAD = (2, 2)  # it follows the previous token, the easiest habit to see
+OPENING_HEADS = {STORIES: OPENING_HEAD, GPT2: (2, 11)}
+MODEL_NAMES = {STORIES: "a small trained decoder", GPT2: "distilgpt2"}
 MOST_TERMS = 6  # in a sum that is written out
 
 
@@ -36,7 +39,7 @@ def chosen_head(scene: AttentionScene) -> tuple[int, int]:
         head_name(layer, head): (layer, head) for layer in range(trace.layers) for head in range(trace.heads)
     }
     titles = {name: head_title(*at) for name, at in heads.items()}
-    return heads[scene.choice("head", "Head", titles, head_name(*OPENING_HEAD))]
+    return heads[scene.choice("head", "Head", titles, head_name(*OPENING_HEADS[scene.settings.model]))]
 
 
 def chosen_query(scene: AttentionScene, labels: Sequence[str], default: int, title: str = "Query") -> int:

@@ -13,7 +13,7 @@ from app.figures.token_axes import in_caption, token_axis
 from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
-from engine.transformer.analysis import ROUNDING, Comparison, compare
+from engine.transformer.analysis import RELATIVE_ROUNDING, ROUNDING, Comparison, compare
 from engine.transformer.attention import mask_and_softmax
 from engine.transformer.attention_experiment import AttentionSettings
 from engine.transformer.trace import Trace
@@ -140,7 +140,8 @@ def maths(scene: AttentionScene) -> str:
         f"{rule} With the chosen mask, over every block's output $z$ before the swap,\n\n"
         rf"$$\max_{{i < {change.shared}}} \lvert z'_i - z_i \rvert"
         f" = {change.output_change[:, : change.shared].max():.6f}$$\n\n"
-        f"A change under {ROUNDING:g} counts as rounding."
+        f"A change under {ROUNDING:g}, or under {RELATIVE_ROUNDING:.5f} of its row's largest number, "
+        "counts as rounding."
     )
 
 

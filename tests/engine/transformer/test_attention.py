@@ -25,9 +25,8 @@ def test_attention_equals_pytorchs(mask, length):
 
 
 @pytest.mark.parametrize("mask", ["causal", "none"])
-def test_a_block_equals_pytorchs_pre_norm_layer_apart_from_positions(mask, monkeypatch):
-    monkeypatch.setattr("engine.transformer.attention.rotate_by_position", lambda vectors: vectors)
-    ours = Block(width=16, heads=4, hidden=32)
+def test_a_block_equals_pytorchs_pre_norm_layer_apart_from_positions(mask):
+    ours = Block(width=16, heads=4, hidden=32, rotary=False)
     theirs = nn.TransformerEncoderLayer(16, 4, 32, 0.0, "gelu", batch_first=True, norm_first=True)
     qkv = (ours.attention.query, ours.attention.key, ours.attention.value)
     theirs.self_attn.in_proj_weight.data = torch.cat([linear.weight for linear in qkv])

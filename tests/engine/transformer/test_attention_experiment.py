@@ -9,9 +9,10 @@ from engine import execution
 from engine.errors import BadSetting
 from engine.transformer.analysis import compare, head_habits, spreads
 from engine.transformer.attention import MASKS
-from engine.transformer.attention_experiment import EXAMPLES, MAX_CHARACTERS, AttentionSettings
+from engine.transformer.attention_experiment import EXAMPLES, AttentionSettings
 from engine.transformer.checkpoint import load_decoder
 from engine.transformer.decoder import next_token_loss
+from engine.transformer.models import MAX_CHARACTERS
 
 
 def trace(**settings):

@@ -1,0 +1,114 @@
+"""The attention sink: how much attention the first token draws, and how little it gives back."""
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.attention_matrices import percent
+from app.figures.basics import axis, bars, figure, literal, named_axis, span
+from app.figures.marks import top_legend
+from app.figures.panel import Panel
+from app.lessons.attention import shared
+from app.lessons.attention.shared import AttentionScene
+from app.lessons.lesson import View
+from engine.transformer.analysis import Sink, first_token_share, sink
+from engine.transformer.tokens import STORIES
+from engine.transformer.trace import Trace
+
+HEIGHT = 380
+MARGIN = {"t": 34}
+CLEAR_SINK = 0.25  # of the way from an even share to all the attention
+SHORT_VALUE = 0.25  # of the other tokens' length
+
+
+def draw(scene: AttentionScene) -> list[Panel]:
+    trace = scene.result
+    if len(trace.tokens) == 1:
+        return [
+            Panel("The first token", caption="On its own, it has no rival for attention. Type some text.")
+        ]
+    found = sink(trace)
+    return [_shares(trace, found, scene.settings.model), _values(found)]
+
+
+def _layers(found: Sink, title: str = "") -> dict[str, object]:
+    return named_axis(title, [f"Layer {layer + 1}" for layer in range(len(found.share))], downwards=True)
+
+
+def _shares(trace: Trace, found: Sink, model: str) -> Panel:
+    mean, even = float(found.share.mean()), found.even_share
+    caption = f"On average the first token gets **{percent(mean)}**, where an even share is {percent(even)}."
+    if mean - even > CLEAR_SINK * (1 - even):
+        caption += (
+            " It is an **attention sink**: softmax makes a head spend all its attention, and this is the one "
+            "key that every query could see in training."
+        )
+    else:
+        caption += " So there is **no clear sink** here." + " Try distilgpt2." * (model == STORIES)
+    layers, heads = np.indices(found.share.shape).reshape(2, -1) + 1
+    return Panel(
+        "Each head's attention to the first token",
+        figure(
+            [
+                part.cells(found.share, part.ATTENTION),
+                part.numbers(found.share, found.share, lambda share: literal(percent(share))),
+            ],
+            named_axis("Head", [str(head + 1) for head in range(trace.heads)]),
+            _layers(found),
+            HEIGHT,
+            margin=MARGIN,
+        ),
+        shared.with_cut_notice(trace, caption),
+        {"layer": layers, "head": heads, "share": found.share.ravel()},
+        width=8,
+    )
+
+
+def _values(found: Sink) -> Panel:
+    layer, rows = found.strongest_layer, np.arange(len(found.share))
+    ratio = float(found.first_value[layer] / found.other_values[layer])
+    effect = "so looking there **adds almost nothing**" if ratio < SHORT_VALUE else "so it still counts"
+    return Panel(
+        "What it gives back",
+        figure(
+            [
+                bars(rows, found.first_value, theme.CHOSEN, ".1f", across=True, name="First token"),
+                bars(rows, found.other_values, theme.PLAIN, ".1f", across=True, name="Others", hatch="/"),
+            ],
+            axis("Length of a value vector", *span([found.first_value, found.other_values], 0.2)),
+            _layers(found),
+            HEIGHT,
+            margin=MARGIN,
+            **top_legend(),
+        ),
+        f"Layer {layer + 1} looks at it most. There its value is **{percent(ratio)}** as long as the "
+        f"others', {effect}.",
+        {"layer": rows + 1, "first token": found.first_value, "other tokens": found.other_values},
+        width=4,
+    )
+
+
+def maths(scene: AttentionScene) -> str:
+    rule = (
+        "A row of probabilities sums to 1, so a head cannot attend to nothing. It can come close by giving "
+        "its attention to a key whose value is nearly zero:\n\n"
+        r"$$\text{output}_i = p_{i0}\, v_0 + \sum_{j > 0} p_{ij}\, v_j$$"
+    )
+    if len(scene.result.tokens) == 1:
+        return rule
+    found = sink(scene.result)
+    layer = found.strongest_layer
+    first, others = found.first_value[layer], found.other_values[layer]
+    return (
+        f"{rule}\n\nIn layer {layer + 1}, as means over the heads and over the rows after the first,\n\n"
+        rf"$$p_{{i0}} = {found.share[layer].mean():.2f} \qquad \lVert v_0 \rVert = "
+        rf"{first:.2f} \qquad \lVert v_{{j > 0}} \rVert = {others:.2f}$$"
+        f"\n\nIf all scores were equal, $p_{{i0}}$ would average {found.even_share:.2f}. Under the causal "
+        "mask the first token sees only itself, so its key and value are the same for every text: a "
+        "large probability there says nothing about which words matter."
+    )
+
+
+VIEW = View(
+    "sink", "First token", draw, maths, (sink, first_token_share), shared.as_typed, hides=("swap_at",)
+)

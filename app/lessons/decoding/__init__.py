@@ -1,0 +1,26 @@
+"""What does a model learn if it may see the answer?"""
+
+from app.lessons.decoding import cache, generate, guesses, looks, losses, parallel
+from app.lessons.decoding.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.transformer.decoding_settings import DecodingSettings
+
+LESSON = Lesson(
+    DecodingSettings,
+    main_settings=("updates", "length", "model", "temperature", "top_k"),
+    views=(losses.VIEW, looks.VIEW, guesses.VIEW, generate.VIEW, cache.VIEW, parallel.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Vaswani and others, *Attention Is All You Need*, NeurIPS 2017: the mask, and steps in series.",
+        "Fan, Lewis and Dauphin, *Hierarchical Neural Story Generation*, ACL 2018: top-k sampling.",
+        "Holtzman and others, *The Curious Case of Neural Text Degeneration*, ICLR 2020: why the likeliest "
+        "token leads to repeats.",
+    ),
+    simplified=(
+        "The two decoders that train here are tiny and read letters, not word pieces, so that they learn "
+        "within seconds; even the masked one gets no further than common pairs of letters. The last three "
+        "views use a decoder that was trained beforehand: the attention page's, or distilgpt2. The RNN is "
+        "PyTorch's GRU, timed but not trained. Times come from one text on one CPU core, unless there is a "
+        "GPU, and for the small model they are mostly the fixed cost of each call."
+    ),
+)

@@ -1,0 +1,102 @@
+"""The key-value cache: the same logits as one masked pass, for a fraction of the rereading."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, figure
+from app.figures.marks import curve, top_legend, words
+from app.figures.panel import Panel
+from app.lessons.decoding import shared
+from app.lessons.decoding.shared import MASKED, UNMASKED, PassesScene
+from app.lessons.lesson import View
+from engine.transformer.attention import MultiHeadAttention
+from engine.transformer.decoding_passes import Passes, with_cache, without_cache
+
+HEIGHT = 400
+ROUNDING = 1e-3  # float32 keeps about seven digits, and distilgpt2's logits pass 100
+FLOOR = 1e-7  # a log axis has no place for an exact 0
+WAYS = {
+    "pass": shared.Look("One masked pass", MASKED.colour, "solid", "circle"),
+    "rnn": shared.Look("RNN", theme.INK, "dot", "diamond"),
+    "cached": shared.Look("One at a time", theme.MUTED, "solid", "square"),
+    "uncached": shared.Look("One at a time, no cache", theme.PLAIN, "dash", "triangle-up"),
+}
+
+
+def draw(scene: PassesScene) -> list[Panel]:
+    return [_gaps(scene.result), _reads(scene.result)]
+
+
+def _gaps(result: Passes) -> Panel:
+    positions = np.arange(1, len(result.tokens) + 1)
+    masked, unmasked = result.metrics["logit_gap"], result.metrics["logit_gap_unmasked"]
+    verdict = "which is **only rounding**" if masked < ROUNDING else "which is **more than rounding**"
+    ticks = {"tickvals": [1e-6, 1e-4, 1e-2, 1, 100], "ticktext": ["0.000001", "0.0001", "0.01", "1", "100"]}
+    return Panel(
+        "Token by token, against one pass over the whole text",
+        figure(
+            [
+                curve(positions, np.maximum(result.gaps[mask], FLOOR), look.name, look.colour, look.dash)
+                for mask, look in (("causal", MASKED), ("none", UNMASKED))
+            ],
+            axis("Position", 0, positions[-1], showgrid=False),
+            axis("Largest difference in a logit", -7.1, 2.3, type="log", **ticks),
+            HEIGHT,
+            margin={"t": 34},
+            **top_legend(),
+        ),
+        f"With the mask, the logits differ by at most **{masked:.6f}**, {verdict}. A pass with no mask "
+        f"differs by up to **{unmasked:.1f}**.",
+        {"position": positions, "with the mask": result.gaps["causal"], "no mask": result.gaps["none"]},
+        width=6,
+    )
+
+
+def _reads(result: Passes) -> Panel:
+    positions = np.arange(1, len(result.tokens) + 1)
+    cached, uncached = result.reads["cached"], result.reads["uncached"]
+    ends = [(1.02 * positions[-1], reads[-1], f"<b>{reads[-1]:,}</b>") for reads in (cached, uncached)]
+    return Panel(
+        "What the cache saves",
+        figure(
+            [
+                curve(positions, result.reads[way], name, WAYS[way].colour, WAYS[way].dash)
+                for way, name in (("cached", "With the cache"), ("uncached", "No cache"))
+            ]
+            + [words(ends, textposition="middle right")],
+            axis("Length of the text", 0, 1.14 * positions[-1], showgrid=False),
+            axis("Tokens sent through the blocks", 0, 1.05 * uncached[-1], tickformat=","),
+            HEIGHT,
+            margin={"t": 34},
+            **top_legend(),
+        ),
+        f"Reading the whole text again at each step takes **{uncached[-1]:,}** tokens through the blocks. "
+        f"With their keys and values kept, it takes **{cached[-1]:,}**.",
+        {"length": positions, "with the cache": cached, "no cache": uncached},
+        width=6,
+    )
+
+
+def maths(scene: PassesScene) -> str:
+    shape, length = scene.result.shape, len(scene.result.tokens)
+    return (
+        "Under the mask, nothing at position $t$ depends on a later token. So its keys and values never "
+        "change and can be kept, and row $t$ of one masked pass is exactly step $t$:\n\n"
+        r"$$\text{output}_t = \operatorname{softmax}\!\left(q_t K_{1:t}^\top / \sqrt{d}\right) V_{1:t}$$"
+        "\n\nWithout a cache, step $t$ reads $t$ tokens:\n\n"
+        rf"$$1 + 2 + \dots + {length} = {scene.result.reads['uncached'][-1]}$$"
+        "\n\nThe price is memory: a key and a value for each layer, token and coordinate, which makes\n\n"
+        rf"$$2 \times {shape.layers} \times {length} \times {shape.width} = "
+        rf"{2 * shape.layers * length * shape.width} \text{{ numbers}}$$"
+    )
+
+
+VIEW = View(
+    "cache",
+    "The cache",
+    draw,
+    maths,
+    (with_cache, without_cache, MultiHeadAttention.forward),
+    shared.study("passes"),
+    shared.HIDES,
+)

@@ -1,0 +1,176 @@
+"""Writing token by token: the attention matrix gains a row, and a token is drawn."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.attention_matrices import percent
+from app.figures.basics import Axis, axis, bars, figure, literal, named_axis
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Step
+from app.figures.token_axes import in_caption, no_bold, short, token_axis, word
+from app.lessons.attention.shared import head_name, head_title
+from app.lessons.decoding import shared
+from app.lessons.decoding.shared import StoryScene
+from app.lessons.lesson import View
+from engine.transformer.attention import MultiHeadAttention
+from engine.transformer.decoding_story import Choice, Story
+from engine.transformer.generation import chances_of, generate, next_logits
+
+HEIGHT = 340
+MOST_COLUMNS, MOST_ROWS = 24, 13  # with labels
+TAIL = 130  # characters of the text in a caption
+
+
+def _rows(scene: StoryScene) -> np.ndarray:
+    """(new tokens, tokens read in all): 0 for a token that did not exist yet."""
+    story = scene.result
+    heads = {head_name(*at): at for at in np.ndindex(story.choices[0].attention.shape[:2])}
+    titles = {"mean": "Mean of all heads"} | {name: head_title(*at) for name, at in heads.items()}
+    head = scene.choice("head", "Head", titles)
+    rows = np.zeros((len(story.choices), len(story.labels) - 1))
+    for row, choice in zip(rows, story.choices, strict=True):
+        seen = choice.attention.mean((0, 1)) if head == "mean" else choice.attention[heads[head]]
+        row[: len(seen)] = seen
+    return rows
+
+
+def draw(scene: StoryScene) -> list[Panel]:
+    story, rows = scene.result, _rows(scene)
+    steps, labels = range(len(rows)), [f"Token {at + 1}" for at in range(len(rows))]
+    new = story.labels[len(story.prompt) :]
+    return [
+        Panel(
+            "Each step adds one row of attention, one token longer than the last",
+            figure([], {}, {}, HEIGHT, margin={"l": 104, "b": 86, "t": 6}),
+            table={"query": story.labels[len(story.prompt) - 1 : -1], "token written": new},
+            width=8,
+            steps=[_growing(labels[at], story, rows, at) for at in steps],
+        ),
+        Panel(
+            "The draw",
+            figure([], _chance_axis(), {}, HEIGHT, margin={"l": 84, "t": 28}, bargap=0.15, **top_legend()),
+            table={
+                "token written": new,
+                "model's probability": [choice.probabilities[choice.drawn] for choice in story.choices],
+                "chance in the draw": [choice.chances[choice.drawn] for choice in story.choices],
+            },
+            width=4,
+            steps=[_draw(labels[at], story.choices[at]) for at in steps],
+        ),
+        Panel(
+            "The finished text",
+            text=story.prompt.text + story.texts[-1],
+            caption=f"**{story.metrics['repeat_share']:.0%}** of the new tokens repeat a phrase of three."
+            + " The model drew its end-of-text token, and stopped." * story.ended,
+        ),
+    ]
+
+
+def _chance_axis() -> Axis:
+    return axis("Probability", 0, 1.25, tickformat=".0%", tickvals=[0, 0.5, 1])
+
+
+def _so_far(title: str, labels: tuple[str, ...], known: int, most: int, **more: Any) -> Axis:
+    """An axis with room for every token, which names only those that exist by now."""
+    whole = token_axis(title, labels, most, chosen=known - 1, automargin=False, **more)
+    count = sum(at < known for at in whole["tickvals"])
+    return whole | {"tickvals": whole["tickvals"][:count], "ticktext": whole["ticktext"][:count]}
+
+
+def _growing(label: str, story: Story, rows: np.ndarray, at: int) -> Step:
+    start, keys = len(story.prompt), story.labels[:-1]
+    shades = np.sqrt(rows[: at + 1, : start + at])
+    unwritten = np.arange(start + at) >= start + np.arange(at + 1)[:, None]
+    gap = 2 if len(keys) <= 2 * MOST_COLUMNS and len(rows) <= 2 * MOST_ROWS else 0
+    cells = part.cells(np.where(unwritten, -1, shades), part.GROWING, xgap=gap, ygap=gap)
+    return Step(
+        label,
+        [cells],
+        _text_caption(story, at),
+        {
+            "xaxis": _so_far("Key", keys, start + at, MOST_COLUMNS, tickangle=-50),
+            "yaxis": _so_far("Query", keys[start - 1 :], at + 1, MOST_ROWS, downwards=True),
+            "shapes": [part.ring(0, at, start + at)],
+        },
+    )
+
+
+def _text_caption(story: Story, at: int) -> str:
+    before = story.prompt.text + (story.texts[at - 1] if at else "")
+    before = ("…" * (len(before) > TAIL) + before[-TAIL:]).replace("\n", " ↵ ")
+    token = story.labels[len(story.prompt) + at]
+    written = " " * token.startswith("␣") + f"**{no_bold(word(token))}**"
+    notice = f"**{story.prompt.notice}** " if story.prompt.cut else ""
+    return f"{notice}“{no_bold(before)}{written}”"
+
+
+def _draw(label: str, choice: Choice) -> Step:
+    places = np.arange(len(choice.labels))
+    names = [literal(short(name)) for name in choice.labels]
+    names[choice.drawn] = f"<b>▶ {names[choice.drawn]}</b>"
+    own, chance, rank = (
+        values[choice.drawn] for values in (choice.probabilities, choice.chances, choice.ranks)
+    )
+    texts = [literal(percent(share)) if share else "" for share in choice.chances]
+    traces = [
+        bars(
+            places - 0.27,
+            choice.probabilities,
+            theme.PLAIN,
+            across=True,
+            name="Model",
+            width=0.26,
+            texttemplate=" ",
+        ),
+        bars(places + 0.14, choice.chances, theme.CHOSEN, across=True, name="Draw", width=0.52, text=texts),
+    ]
+    return Step(
+        label,
+        traces,
+        f"It drew **{in_caption(choice.labels[choice.drawn])}**, its choice no. {rank:,}. The model gave it "
+        f"{percent(own)}, and the draw **{percent(chance)}**.",
+        {
+            "yaxis": named_axis("", choice.labels, downwards=True, ticktext=names, automargin=False),
+            "barmode": "overlay",
+        },
+    )
+
+
+def maths(scene: StoryScene) -> str:
+    settings, choice = scene.settings, scene.result.choices[-1]
+    cache = (
+        "Each step makes a query, a key and a value for one token alone. The earlier keys and values come "
+        f"from the cache, so the last step's attention is one row of {choice.attention.shape[-1]} numbers."
+    )
+    if not settings.temperature:
+        return (
+            "At temperature 0 nothing is left to chance. The token with the largest logit $z$ is taken:\n\n"
+            rf"$$x_{{t+1}} = \arg\max_v z_v, \qquad \text{{at the last step }} z = {choice.logits[0]:.2f}$$"
+            f"\n\n{cache}"
+        )
+    kept = f"the {settings.top_k:,} tokens with the largest logits $z$" if settings.top_k else "every token"
+    return (
+        f"The set $K$ holds {kept}, and the temperature is $\\tau = {settings.temperature:g}$. The chance of "
+        "drawing the token that was drawn last is\n\n"
+        r"$$q_v = \frac{e^{z_v / \tau}}{\sum_{u \in K} e^{z_u / \tau}} = "
+        rf"\frac{{e^{{{choice.logits[choice.drawn]:.2f} / {settings.temperature:g}}}}}"
+        rf"{{e^{{{choice.logits[0]:.2f} / {settings.temperature:g}}}{' + ' * (settings.top_k != 1)}"
+        + r"\dots"
+        * (settings.top_k != 1)
+        + f"}} = {choice.chances[choice.drawn]:.3f}$$\n\nThe model's own probability, with $\\tau = 1$ "
+        f"and every token, is {choice.probabilities[choice.drawn]:.3f}. {cache}"
+    )
+
+
+VIEW = View(
+    "generate",
+    "Token by token",
+    draw,
+    maths,
+    (generate, chances_of, next_logits, MultiHeadAttention.forward),
+    shared.study("generation"),
+    shared.HIDES,
+)

@@ -1,0 +1,97 @@
+"""Guided experiments."""
+
+from app.figures.attention_matrices import percent
+from app.lessons.decoding.cache import ROUNDING
+from app.lessons.decoding.looks import COPYING
+from app.lessons.decoding.shared import PassesScene, StoryScene, TrainingScene
+from app.lessons.lesson import Guide, Outcome
+
+
+def _cheats(scene: TrainingScene) -> Outcome:
+    m = scene.result.metrics
+    gain = m["training_loss_masked"] - m["training_loss_unmasked"]
+    cost = m["loss_unmasked"] - m["loss_masked"]
+    return Outcome(
+        min(gain, cost) > 0.5,
+        f"Unmasked against masked: {m['training_loss_unmasked']:.2f} against {m['training_loss_masked']:.2f} "
+        f"in training, and {m['loss_unmasked']:.2f} against {m['loss_masked']:.2f} in use.",
+    )
+
+
+def _copies(scene: TrainingScene) -> Outcome:
+    share = scene.result.metrics["next_letter_share"]
+    return Outcome(share > COPYING, f"One head gives {percent(share)} of its attention to the next letter.")
+
+
+def _repeats(scene: StoryScene) -> Outcome:
+    greedy, drawn = (scene.results[label].metrics["repeat_share"] for label in ("this", "drawn"))
+    return Outcome(
+        greedy > drawn + 0.1,
+        f"{greedy:.0%} of the new tokens repeat a phrase of three, against {drawn:.0%} at temperature 1.",
+    )
+
+
+def _rescued(scene: StoryScene) -> Outcome:
+    kept, free = (scene.results[label].metrics["surprise"] for label in ("this", "free"))
+    return Outcome(
+        kept < free - 2,
+        f"The model's loss on its own text is {kept:.1f} nats a token with top-k, and {free:.1f} without.",
+    )
+
+
+def _same_logits(scene: PassesScene) -> Outcome:
+    gap = scene.result.metrics["logit_gap"]
+    return Outcome(gap < ROUNDING, f"No logit differs by more than {gap:.6f}.")
+
+
+GUIDES = (
+    Guide(
+        "no-mask",
+        "Train without the mask, so that each letter can see the next. How does that decoder compare?",
+        ("Better in training and in use", "Better in training, worse in use", "Worse in both"),
+        expected=1,
+        link={"view": "losses"},
+        outcome=_cheats,
+        why="Copying the answer is easier than predicting it, and in use there is no answer to copy.",
+        shows_failure=True,
+    ),
+    Guide(
+        "copying",
+        "With no mask, where do the heads learn to look?",
+        ("At the letter before", "At the letter after", "At every letter alike"),
+        expected=1,
+        link={"view": "looks"},
+        outcome=_copies,
+        why="The target at each position is the input at the next, so one diagonal holds the answers.",
+    ),
+    Guide(
+        "greedy",
+        "Always take the likeliest token. What happens to a long text?",
+        ("It stays as varied as a drawn one", "It repeats itself"),
+        expected=1,
+        link={"view": "generate", "temperature": 0, "new_tokens": 64},
+        outcome=_repeats,
+        why="A like context gives the same likeliest token again, and no chance breaks the loop.",
+        shows_failure=True,
+        also_runs=lambda settings: {"drawn": settings.only("generation").but(temperature=1, top_k=0)},
+    ),
+    Guide(
+        "top-k",
+        "At temperature 3, the model writes nonsense. Does keeping only the 5 likeliest tokens help?",
+        ("No, it is as unlikely as before", "Yes, the text is far likelier"),
+        expected=1,
+        link={"view": "generate", "temperature": 3, "top_k": 5},
+        outcome=_rescued,
+        why="Heat gives most of the chance to the thousands of rare tokens, and top-k removes just those.",
+        also_runs=lambda settings: {"free": settings.only("generation").but(top_k=0)},
+    ),
+    Guide(
+        "same-logits",
+        "Feed a text one token at a time, with a cache. Do the logits match those of one masked pass?",
+        ("Yes, but for rounding", "Only at the last position", "They drift apart"),
+        expected=0,
+        link={"view": "cache"},
+        outcome=_same_logits,
+        why="The mask hides exactly the tokens that do not exist yet when a model writes.",
+    ),
+)

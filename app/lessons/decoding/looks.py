@@ -1,0 +1,116 @@
+"""Where each decoder learns to look, and the one position at which there is nothing to copy."""
+
+import numpy as np
+
+from app.figures.attention_matrices import percent, probability_matrix
+from app.figures.basics import axis, figure
+from app.figures.marks import curve, top_legend
+from app.figures.panel import Panel, Step
+from app.figures.token_axes import token_axis
+from app.lessons.attention.shared import head_name, head_title
+from app.lessons.decoding import shared
+from app.lessons.decoding.shared import MASKED, Look, TrainingScene
+from app.lessons.lesson import View
+from engine.transformer.attention import attend
+from engine.transformer.decoding_training import Training, loss_by_position, measure
+
+HEIGHT = 340
+MARGIN = {"t": 30}
+COPYING = 0.5  # of a head's attention
+
+
+def chosen_head(scene: TrainingScene) -> tuple[int, int]:
+    to_next = scene.result.unmasked.to_next[-1]
+    heads = {head_name(layer, head): (layer, head) for layer, head in np.ndindex(to_next.shape)}
+    keenest = max(heads, key=lambda name: to_next[heads[name]])
+    return heads[scene.choice("head", "Head", {name: head_title(*at) for name, at in heads.items()}, keenest)]
+
+
+def draw(scene: TrainingScene) -> list[Panel]:
+    result, head = scene.result, chosen_head(scene)
+    return [*(_matrix(result, look, head) for look in shared.learners(result)), _by_position(result)]
+
+
+def _matrix(result: Training, look: Look, head: tuple[int, int]) -> Panel:
+    learner, labels = shared.learners(result)[look], shared.letter_labels(result.shown[:-1])
+    matrices, mask = learner.attention[:, head[0], head[1]], "causal" if look == MASKED else "none"
+
+    def caption(share: float) -> str:
+        gives = f"This head gives **{percent(share)}** of its attention to the next letter"
+        if look == MASKED:
+            return f"{gives}, which is hidden."
+        return f"{gives}: **it reads the answer.**" if share > COPYING else f"{gives}."
+
+    return Panel(
+        look.name,
+        figure(
+            [],
+            token_axis("Key", labels, 16, tickangle=0),
+            token_axis("Query", labels, 16, downwards=True),
+            HEIGHT,
+            margin=MARGIN,
+        ),
+        table={"query": labels, **{f"key {key}": column for key, column in enumerate(matrices[-1].T)}},
+        width=4,
+        steps=[
+            Step(label, probability_matrix(matrix, mask, most_numbers=8), caption(shares[head]))
+            for label, matrix, shares in zip(
+                shared.moment_labels(result), matrices, learner.to_next, strict=True
+            )
+        ],
+    )
+
+
+def _by_position(result: Training) -> Panel:
+    losses = {look: learner.training for look, learner in shared.learners(result).items()}
+    positions = np.arange(1, len(result.shown))
+    ticks = np.unique(np.linspace(1, positions[-1], 4).round())
+    return Panel(
+        "Training loss at each position",
+        figure(
+            [],
+            axis("Position in the passage", 0.5, positions[-1] + 0.5, tickvals=ticks, showgrid=False),
+            axis("Loss (nats)", 0, 1.08 * max(values.max() for values in losses.values())),
+            HEIGHT,
+            margin=MARGIN,
+            **top_legend(),
+        ),
+        table={"position": positions, **{look.name.lower(): values[-1] for look, values in losses.items()}},
+        width=4,
+        steps=[
+            Step(
+                label,
+                [curve(positions, values[at], *look) for look, values in losses.items()],
+                f"With no mask, the loss is **{unmasked[:-1].mean():.2f}** where the answer is in view, and "
+                f"**{unmasked[-1]:.2f}** at the last position, where it is not.",
+            )
+            for at, (label, unmasked) in enumerate(
+                zip(shared.moment_labels(result), result.unmasked.training, strict=True)
+            )
+        ],
+    )
+
+
+def maths(scene: TrainingScene) -> str:
+    learner, length = scene.result.unmasked, scene.settings.length
+    losses, share = learner.training[-1], learner.to_next[-1][chosen_head(scene)]
+    return (
+        "The target at position $t$ is the input at $t + 1$, so one diagonal of the matrix holds every "
+        "answer but the last. Over the held-out passages, the chosen head of the unmasked decoder has\n\n"
+        rf"$$\operatorname{{mean}}_t\ p_{{t,\,t+1}} = {share:.2f}$$"
+        f"\n\nOnly one position in {length} has to predict, and its training loss is\n\n"
+        rf"$$L = \frac{{{length - 1}}}{{{length}}} \times {losses[:-1].mean():.2f} + \frac{{1}}{{{length}}}"
+        rf" \times {losses[-1]:.2f} = {losses.mean():.2f}$$"
+        "\n\nWhen a decoder writes, every guess is made from the last position."
+    )
+
+
+VIEW = View(
+    "looks",
+    "Where they look",
+    draw,
+    maths,
+    (attend, measure, loss_by_position),
+    shared.study("training"),
+    shared.HIDES,
+)

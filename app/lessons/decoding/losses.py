@@ -1,0 +1,131 @@
+"""The main picture: the loss that training sees, beside the loss once the future is taken away."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.figures.basics import axis, figure
+from app.figures.marks import curve, top_legend, words
+from app.figures.panel import Panel, Step, Trace
+from app.lessons.decoding import shared
+from app.lessons.decoding.shared import MASKED, UNMASKED, Look, TrainingScene
+from app.lessons.lesson import View
+from engine.transformer.attention import mask_and_softmax
+from engine.transformer.decoder import next_token_loss
+from engine.transformer.decoding_training import Training, logits_without_future
+from engine.transformer.letters import ALPHABET
+
+HEIGHT = 390
+BLIND_GUESS = math.log(len(ALPHABET))
+ABOUT_EQUAL = 0.1
+
+
+def draw(scene: TrainingScene) -> list[Panel]:
+    result = scene.result
+    trained = {look: learner.training.mean(-1) for look, learner in shared.learners(result).items()}
+    honest = {look: learner.without_future.mean(-1) for look, learner in shared.learners(result).items()}
+    top = 1.1 * max(BLIND_GUESS, *(losses.max() for losses in (*trained.values(), *honest.values())))
+    return [
+        _panel(
+            "In training: the whole passage is in view",
+            result,
+            trained,
+            top,
+            list(map(_training_caption, trained[MASKED], trained[UNMASKED])),
+        ),
+        _panel(
+            "In use: the next letter does not exist yet",
+            result,
+            honest,
+            top,
+            list(map(_honest_caption, honest[MASKED], honest[UNMASKED])),
+        ),
+    ]
+
+
+def _panel(
+    title: str, result: Training, losses: Mapping[Look, np.ndarray], top: float, captions: list[str]
+) -> Panel:
+    updates = result.updates
+    return Panel(
+        title,
+        figure(
+            [],
+            axis("Updates", 0, 1.14 * updates[-1], tickvals=updates[::2], showgrid=False),
+            axis("Loss on the next letter (nats)", 0, top),
+            HEIGHT,
+            margin={"t": 34},
+            **top_legend(),
+            **shared.level(BLIND_GUESS, "blind guess"),
+        ),
+        table={"updates": updates, **{look.name.lower(): values for look, values in losses.items()}},
+        width=6,
+        steps=[
+            Step(label, _curves(updates, losses, at, top), caption)
+            for at, (label, caption) in enumerate(zip(shared.moment_labels(result), captions, strict=True))
+        ],
+    )
+
+
+def _curves(updates: np.ndarray, losses: Mapping[Look, np.ndarray], at: int, top: float) -> list[Trace]:
+    traces = [curve(updates[: at + 1], values[: at + 1], *look) for look, values in losses.items()]
+    low, high = sorted(losses, key=lambda look: losses[look][at])
+    apart = max(0, 0.06 * top - (losses[high][at] - losses[low][at])) / 2  # so that the numbers never touch
+    for look, shift in ((low, -apart), (high, apart)):
+        placed = (
+            updates[at] + 0.02 * updates[-1],
+            losses[look][at] + shift,
+            f"<b>{losses[look][at]:.2f}</b>",
+        )
+        traces.append(words([placed], look.colour, textposition="middle right"))
+    return traces
+
+
+def _training_caption(masked: float, unmasked: float) -> str:
+    numbers = f"**{unmasked:.2f}** without the mask, and **{masked:.2f}** with it"
+    if abs(unmasked - masked) < ABOUT_EQUAL:
+        return f"The training losses are about equal: {numbers}."
+    if unmasked < masked:
+        return f"The decoder that can see the answer looks the better one. Its training loss is {numbers}."
+    return f"Here, seeing the answer has not lowered the training loss: it is {numbers}."
+
+
+def _honest_caption(masked: float, unmasked: float) -> str:
+    start = "On held-out text, cut off before each answer,"
+    if abs(unmasked - masked) < ABOUT_EQUAL:
+        return f"{start} they are about equal: **{unmasked:.2f}** unmasked and **{masked:.2f}** masked."
+    blind = ": worse than a blind guess" * bool(unmasked > BLIND_GUESS and unmasked > masked)
+    verdict = "loses" if unmasked > masked else "wins here"
+    return f"{start} the unmasked decoder {verdict}, with **{unmasked:.2f}** against **{masked:.2f}**{blind}."
+
+
+def maths(scene: TrainingScene) -> str:
+    rows = "\n".join(
+        f"| {look.name} | "
+        + " | ".join(f"{loss[-1].mean():.2f}" for loss in (it.training, it.whole, it.without_future))
+        + " |"
+        for look, it in shared.learners(scene.result).items()
+    )
+    length = scene.settings.length
+    return (
+        "Both decoders start from the same weights and get the same batches. Each position $t$ is trained to "
+        "name the letter $x_{t+1}$, which is also the input at the next position:\n\n"
+        rf"$$L = -\frac{{1}}{{{length}}} \sum_{{t=1}}^{{{length}}} \ln p(x_{{t+1}} \mid \text{{what position }}"
+        r" t \text{ can see})$$"
+        f"\n\nWith the mask that is $x_1 \\dots x_t$. Without it, it is $x_1 \\dots x_{{{length}}}$ in training, "
+        "but only $x_1 \\dots x_t$ in use. A blind guess among the letters and the space scores "
+        rf"$\ln {len(ALPHABET)} = {BLIND_GUESS:.2f}$. The middle column tells overfitting from the leak:"
+        f"\n\n| | Training | Held out, read whole | Held out, no future |\n|---|---|---|---|\n{rows}"
+    )
+
+
+VIEW = View(
+    "losses",
+    "Two losses",
+    draw,
+    maths,
+    (next_token_loss, mask_and_softmax, logits_without_future),
+    shared.study("training"),
+    shared.HIDES,
+)

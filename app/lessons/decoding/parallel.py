@@ -1,0 +1,128 @@
+"""All positions at once, against one at a time and against an RNN: what must wait, and how long it took."""
+
+import numpy as np
+
+from app.figures import attention_cells as part
+from app.figures import theme
+from app.figures.basics import axis, figure, named_axis
+from app.figures.marks import curve, top_legend, words
+from app.figures.panel import Panel
+from app.lessons.decoding import shared
+from app.lessons.decoding.cache import WAYS
+from app.lessons.decoding.shared import PassesScene
+from app.lessons.lesson import View
+from engine.transformer.decoding_passes import Passes, Recurrent, earliest_rounds, time_steps, with_cache
+
+HEIGHT = 400
+IN_SERIES = ("pass", "rnn", "cached")
+LAYERS, TOKENS = 3, 8  # in the diagram
+ABOUT_EQUAL = 1.25  # a ratio of times
+
+
+def draw(scene: PassesScene) -> list[Panel]:
+    return [_times(scene.result), _rounds(scene.result)]
+
+
+def _against(seconds: float, one_pass: float) -> str:
+    ratio = seconds / one_pass
+    if 1 / ABOUT_EQUAL < ratio < ABOUT_EQUAL:
+        return "**about as long**"
+    return (
+        f"**{ratio:.{0 if ratio >= 10 else 1}f} times** as long"
+        if ratio > 1
+        else f"**only {ratio:.0%}** as long"
+    )
+
+
+def _times(result: Passes) -> Panel:
+    lengths, last = result.lengths, {way: seconds[-1] for way, seconds in result.seconds.items()}
+    times = {way: 1000 * result.seconds[way] for way in WAYS}
+    low, high = np.log10([np.min(list(times.values())), np.max(list(times.values()))]) + np.array(
+        [-0.15, 0.15]
+    )
+    ticks = [digit * 10.0**power for power in range(-2, 6) for digit in (1, 3)]
+    traces = [curve(lengths, times[way], *look) for way, look in WAYS.items()]
+    height = -np.inf
+    for way in sorted(WAYS, key=last.__getitem__):
+        height = max(np.log10(times[way][-1]), height + 0.06 * (high - low))  # so that numbers never touch
+        text = f"<b>{times[way][-1]:,.{int(times[way][-1] < 10)}f} ms</b>"
+        traces.append(
+            words([(1.03 * lengths[-1], 10**height, text)], WAYS[way].colour, textposition="middle right")
+        )
+    return Panel(
+        "Measured: the logits at every position of a known text",
+        figure(
+            traces,
+            axis("Tokens", 0.7 * lengths[0], 1.2 * lengths[-1], tickvals=lengths, showgrid=False),
+            axis("Milliseconds (log scale)", low, high, type="log", tickvals=ticks, tickformat=",~g"),
+            HEIGHT,
+            margin={"t": 34},
+            **top_legend(),
+        ),
+        f"For {lengths[-1]} tokens, going one at a time takes {_against(last['cached'], last['pass'])} as one "
+        f"masked pass, even with the cache. An RNN of the same depth and width takes "
+        f"{_against(last['rnn'], last['pass'])}.",
+        {"tokens": lengths, **{f"{look.name} (ms)": times[way] for way, look in WAYS.items()}},
+        width=7,
+    )
+
+
+def _totals(result: Passes) -> list[int]:
+    return [int(earliest_rounds(way, result.shape.layers, len(result.tokens)).max()) for way in IN_SERIES]
+
+
+def _rounds(result: Passes) -> Panel:
+    traces, notes, pitch = [], [], LAYERS + 1.3
+    for place, way in enumerate(IN_SERIES):
+        rounds, top = earliest_rounds(way, LAYERS, TOKENS)[::-1], place * pitch
+        shades = rounds / (LAYERS * TOKENS)
+        written = part.numbers(rounds, shades, str)
+        traces += [part.cells(shades, part.ATTENTION, y0=top), written | {"y": written["y"] + top}]
+        notes.append(
+            part.heading(-0.5, f"<b>{WAYS[way].name}</b>", theme.INK, y=top - 0.5, yref="y", yshift=0)
+        )
+    rows = [place * pitch + row for place in range(len(IN_SERIES)) for row in range(LAYERS)]
+    names = [str(LAYERS - row) for row in range(LAYERS)] * len(IN_SERIES)
+    one_pass, rnn, cached = totals = _totals(result)
+    return Panel(
+        "The first round in which each cell can be computed",
+        figure(
+            traces,
+            named_axis("Token", [str(token + 1) for token in range(TOKENS)]),
+            axis(
+                "Layer", rows[-1] + 0.5, -1.5, tickvals=rows, ticktext=names, showgrid=False, zeroline=False
+            ),
+            HEIGHT,
+            annotations=notes,
+        ),
+        f"With processors to spare, {result.shape.layers} layers and {len(result.tokens)} tokens need "
+        f"**{one_pass}** rounds in one pass, **{rnn}** in an RNN, and **{cached}** one at a time.",
+        {"way": [WAYS[way].name for way in IN_SERIES], "rounds in series": totals},
+        width=5,
+    )
+
+
+def maths(scene: PassesScene) -> str:
+    one_pass, rnn, cached = _totals(scene.result)
+    return (
+        "In training the text is known, so a transformer's layer waits only for the layer below. An RNN's "
+        r"state $h_t = f(h_{t-1}, x_t)$ also waits for the state before. In writing, a token is not known "
+        f"until the one before has passed every layer. With $L = {scene.result.shape.layers}$ layers and "
+        f"$T = {len(scene.result.tokens)}$ tokens, the rounds in series are\n\n"
+        rf"$$\text{{one pass}}: L = {one_pass} \qquad \text{{RNN}}: T + L - 1 = {rnn} \qquad "
+        rf"\text{{one at a time}}: T L = {cached}$$"
+        "\n\nOne core does the cells of a round in turn, so there an RNN can keep up with the masked pass. "
+        "The rounds tell on a GPU, which does a whole round at once. Each time shown is the quickest of its "
+        "tries, from when this result was made."
+    )
+
+
+VIEW = View(
+    "parallel",
+    "All at once",
+    draw,
+    maths,
+    (earliest_rounds, with_cache, Recurrent, time_steps),
+    shared.study("passes"),
+    shared.HIDES,
+)

@@ -1,0 +1,126 @@
+"""Two decoders, alike but for the mask, scored as they were trained and with the future taken away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.devices import private_generator, reproducible, to_numpy, to_tensor
+from engine.errors import Diverged
+from engine.experiment import Context, Result
+from engine.transformer.decoder import Decoder, DecoderShape, next_token_loss
+from engine.transformer.decoding_settings import DecodingSettings
+from engine.transformer.generation import draw, next_logits
+from engine.transformer.letters import ALPHABET, spell, stretches
+
+BATCH, SCORED = 16, 48  # passages
+HEADS, WIDTH, HIDDEN = 2, 32, 64
+MOMENTS = 11
+SAMPLE_START, SAMPLE_LETTERS = "the ", 96
+DIVERGED_LOSS = 100
+
+
+@dataclass(frozen=True)
+class Learner:
+    """One decoder through training. The first axis of each array is the moment."""
+
+    training: np.ndarray  # (moments, T): loss by position on training passages, read whole
+    whole: np.ndarray  # the same on held-out passages
+    without_future: np.ndarray  # the same held-out passages, cut off after each position in turn
+    attention: np.ndarray  # (moments, layers, heads, T, T), on the shown passage
+    to_next: np.ndarray  # (moments, layers, heads): mean attention to the next letter, over held-out passages
+    guesses_whole: np.ndarray  # (moments, T, alphabet): probabilities, on the shown passage
+    guesses_without_future: np.ndarray
+    sample: str  # written after training
+
+
+@dataclass(frozen=True)
+class Training(Result):
+    updates: np.ndarray  # (moments,)
+    shown: np.ndarray  # (T + 1,): the first held-out passage
+    masked: Learner
+    unmasked: Learner
+
+
+def logits_without_future(model: Decoder, ids: Tensor, mask: str) -> Tensor:
+    """As when writing: each guess is made from a passage that ends there, so no mask can matter."""
+    ends = range(1, ids.shape[-1] + 1)
+    return torch.stack([next_logits(model, ids[..., :end], mask=mask)[0] for end in ends], dim=-2)
+
+
+def loss_by_position(logits: Tensor, ids: Tensor) -> Tensor:
+    return torch.nn.functional.cross_entropy(logits.mT, ids[:, 1:], reduction="none").mean(0)
+
+
+@torch.no_grad()
+def measure(model: Decoder, mask: str, training: Tensor, held_out: Tensor) -> dict[str, np.ndarray]:
+    whole, records = model(held_out[:, :-1], mask)
+    blind = logits_without_future(model, held_out[:, :-1], mask)
+    attention = torch.stack([record.attended.probabilities for record in records], dim=1)
+    measured = {
+        "training": loss_by_position(model(training[:, :-1], mask)[0], training),
+        "whole": loss_by_position(whole, held_out),
+        "without_future": loss_by_position(blind, held_out),
+        "attention": attention[0],
+        "to_next": attention.diagonal(1, -2, -1).mean((0, -1)),
+        "guesses_whole": whole[0].softmax(-1),
+        "guesses_without_future": blind[0].softmax(-1),
+    }
+    return {name: to_numpy(tensor) for name, tensor in measured.items()}
+
+
+@torch.no_grad()
+def write(model: Decoder, mask: str, settings: DecodingSettings, device: str) -> str:
+    """The model reads as many of the latest letters as it was trained on."""
+    ids = to_tensor(np.array([ALPHABET.index(letter) for letter in SAMPLE_START]), device)
+    generator = private_generator(settings.seed, "sample")
+    for _ in range(SAMPLE_LETTERS):
+        logits, _ = next_logits(model, ids[-settings.length :], mask=mask)
+        ids = torch.cat([ids, draw(logits.softmax(-1), generator)])
+    return spell(to_numpy(ids))
+
+
+def train(
+    mask: str, settings: DecodingSettings, scored: list[Tensor], moments: np.ndarray, context: Context
+) -> Learner:
+    """The seed alone decides the starting weights and the batches, so both masks get the same."""
+    with reproducible(settings.seed, context.device), torch.device("cpu"):
+        model = Decoder(DecoderShape(len(ALPHABET), settings.layers, HEADS, WIDTH, HIDDEN)).to(context.device)
+    optimizer = torch.optim.Adam(model.parameters(), settings.lr, foreach=True)
+    generator = private_generator(settings.seed, "batches")
+    passages = stretches("train", settings.updates * BATCH, settings.length + 1, generator)
+    history = [measure(model, mask, *scored)]
+    for update, batch in enumerate(to_tensor(passages, context.device).split(BATCH), start=1):
+        context.progress(
+            update / settings.updates, f"Training {'without' if mask == 'none' else 'with'} the mask"
+        )
+        optimizer.zero_grad()
+        next_token_loss(model, batch, mask).backward()
+        optimizer.step()
+        if update in moments:
+            history.append(measure(model, mask, *scored))
+            if not all(history[-1][loss].mean() < DIVERGED_LOSS for loss in ("training", "without_future")):
+                raise Diverged(settings.lr)
+    recorded = {name: np.stack([moment[name] for moment in history]) for name in history[0]}
+    return Learner(**recorded, sample=write(model, mask, settings, context.device))
+
+
+def run_training(settings: DecodingSettings, context: Context) -> Training:
+    generator = private_generator(settings.seed, "scored")
+    training = stretches("train", SCORED, settings.length + 1, generator)
+    held_out = stretches("held-out", SCORED, settings.length + 1, generator)
+    scored = [to_tensor(ids, context.device) for ids in (training, held_out)]
+    moments = np.unique(np.linspace(0, settings.updates, MOMENTS).round().astype(int))
+    masked, unmasked = (
+        train(mask, settings, scored, moments, part)
+        for mask, part in zip(("causal", "none"), context.parts(2), strict=True)
+    )
+    metrics = {
+        "training_loss_masked": masked.training[-1].mean(),
+        "training_loss_unmasked": unmasked.training[-1].mean(),
+        "loss_masked": masked.without_future[-1].mean(),
+        "loss_unmasked": unmasked.without_future[-1].mean(),
+        "next_letter_share": unmasked.to_next[-1].max(),
+    }
+    return Training({name: float(v) for name, v in metrics.items()}, moments, held_out[0], masked, unmasked)
