@@ -1,8 +1,10 @@
 """The `learnscope` command."""
 
 import argparse
+import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -28,20 +30,24 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be in any script
     try:
         parser = _parser()
         # argparse stops collecting key=value pairs at the first flag, and leaves the later ones over.
         options, left_over = parser.parse_known_args(arguments)
-        if left_over and (options.command != "run" or any(word.startswith("-") for word in left_over)):
+        if left_over and ("settings" not in options or any(word.startswith("-") for word in left_over)):
             parser.error(f"unrecognized arguments: {' '.join(left_over)}")
         if options.command == "run":
             _run(options, [*options.settings, *left_over])
+        elif options.command == "table":
+            _table(options, [*options.settings, *left_over])
         elif options.command == "list":
             print(_describe(options.name) if options.name else _columns(list(registry.experiments().items())))
         else:
             _serve(options)
     except LearnscopeError as error:
-        print(f"learnscope: {error}", file=sys.stderr)
+        print(f"learnscope: {_printable(str(error))}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
@@ -70,6 +76,13 @@ def _parser() -> Parser:
     running.add_argument("--no-cache", action="store_true", help="neither read nor write the result cache")
     running.add_argument("--device", default=argparse.SUPPRESS, help=DEVICE_HELP)
     running.add_argument("--out", type=Path, metavar="DIR", help="write an HTML handout and CSV files here")
+
+    table = commands.add_parser("table", help="show how a table is understood", allow_abbrev=False)
+    table.add_argument("file", metavar="FILE")
+    table.add_argument(
+        "settings", nargs="*", default=[], metavar="key=value", help="corrections, such as header=none"
+    )
+    table.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 
 
@@ -124,6 +137,8 @@ def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
     _check_device(options.device)
     for name in sorted(given.keys() & settings.unused()):
         print(f"learnscope: {name} has no effect with these settings.", file=sys.stderr)
+    for note in settings.notes():
+        print(f"learnscope: {_printable(note)}", file=sys.stderr)
     if options.out:
         from app import export
 
@@ -141,6 +156,27 @@ def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
     print(_as_json(run) if options.json else _as_lines(run))
     if options.out:
         print(f"Wrote {export.write(run, options.out)} and its CSV files.", file=sys.stderr)
+
+
+def _table(options: argparse.Namespace, pairs: Sequence[str]) -> None:
+    from engine.data.table_settings import ReadingSettings  # pandas is slow to load
+
+    summary = ReadingSettings.parse(_as_mapping(pairs)).open(options.file).reading().summary()
+    if options.json:
+        print(json.dumps(summary, allow_nan=False))
+        return
+    rows = []
+    for column in summary["columns"]:
+        mean = "" if column.get("mean") is None else f"  mean {column['mean']:.6g}"
+        rows.append((_printable(column["name"]), f"{column['kind']:11} {column['missing']:6} missing{mean}"))
+    print(f"Rows: {summary['rows']}. Columns: {len(rows)}.\n\n{_columns(rows)}")
+    if summary["notes"]:
+        print("", *map(_printable, summary["notes"]), sep="\n")
+
+
+def _printable(text: str) -> str:
+    """Text from a file must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _as_mapping(pairs: Sequence[str]) -> dict[str, str]:
@@ -176,7 +212,11 @@ def _as_json(run: Run) -> str:
 
 def _as_lines(run: Run) -> str:
     heading = f"{run.settings.experiment}, on {run.device} in {run.seconds:.2f} s"
-    return heading + "\n" + _columns([(name, metric_text(value)) for name, value in run.metrics.items()])
+    return (
+        heading
+        + "\n"
+        + _columns([(name, _printable(metric_text(value))) for name, value in run.metrics.items()])
+    )
 
 
 def _columns(rows: Sequence[tuple[str, str]]) -> str:

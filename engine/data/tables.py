@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+SECONDS_A_YEAR = 365.2425 * 86_400
+
 
 @dataclass(frozen=True)
 class Column:
     name: str
     levels: tuple[str, ...] = ()  # of a category, whose values are stored as indices into this
+    clock: str = ""  # "date" if the numbers are years, such as 2024.25, and "time" if they are hours
 
     @property
     def kind(self) -> str:
@@ -19,7 +22,18 @@ class Column:
         """A stored value as a person reads it."""
         if np.isnan(value):
             return "missing"
-        return self.levels[int(value)] if self.levels else f"{value:.12g}"
+        if self.levels:
+            return self.levels[int(value)]
+        if self.clock:
+            return _moment(value, self.clock)
+        return f"{value:.16g}" if abs(value) >= 1e10 else f"{value:.12g}"  # Unix times need every digit
+
+
+def _moment(value: float, clock: str) -> str:
+    seconds = round(value * 3600 if clock == "time" else (value - 1970) * SECONDS_A_YEAR)
+    day, _, time = str(np.datetime64(seconds, "s")).partition("T")
+    time = time.removesuffix(":00")
+    return time if clock == "time" else f"{day} {time}".removesuffix(" 00:00")
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,9 @@ class ForestSettings(TableSettings):
         unused = super().unused() | ({"voting"} if table.regression else set())
         return unused if np.isnan(table.x).any() else unused | {"surrogates"}
 
+    def tied_to_the_table(self) -> set[str]:
+        return super().tied_to_the_table() | {"features_per_split"}
+
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
         columns = len(self.table().columns)
         fewer = {int(n): str(n) for n in self.about("features_per_split").stops if 0 < n < columns}
@@ -144,7 +147,7 @@ def run(settings: ForestSettings, context: Context) -> ForestResult:
     by_permutation = permutation_importance(
         forest, *shuffles(test, SHUFFLED_ROWS, settings.seed), context.part(0.6, 0.8).progress
     )
-    metrics, plane = _metrics(forest, test, held_out, out_of_bag[-1]), Plane.of(table, settings.plotted())
+    metrics, plane = _metrics(forest, test, held_out, out_of_bag[-1]), settings.plane()
     leaves = _plane_leaves(forest, plane, context.part(0.8, 1))
     return ForestResult(
         metrics, train, test, forest, held_out, out_of_bag, by_impurity, by_permutation, plane, leaves

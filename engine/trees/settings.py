@@ -1,14 +1,20 @@
 """The settings that a tree and a forest share: which table, and how to grow."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
-from engine.data.table_catalogue import TABLES, USUAL_PAIRS, load_table
-from engine.data.tables import Table
-from engine.errors import BadSetting
-from engine.settings import About, Settings, hint, quoted
+import numpy as np
 
-DATA = About("Data", "The table to learn from.", choices=TABLES)
+from engine.data.table_catalogue import USUAL_PAIRS, load_table
+from engine.data.table_choice import usual_target
+from engine.data.table_pairs import most_telling
+from engine.data.table_settings import DATA, DataSettings
+from engine.data.tables import Column, Table
+from engine.errors import BadSetting
+from engine.settings import About, hint, quoted
+from engine.trees.partition import Plane
+
 MAX_DEPTH = About(
     "Maximum depth",
     "The most questions asked of any row.",
@@ -19,9 +25,8 @@ MAX_DEPTH = About(
 CRITERION_LABELS = {"gini": "Gini index", "entropy": "Entropy", "accuracy": "Accuracy"}
 
 
-class TableSettings(Settings):
+class TableSettings(DataSettings):
     data: Annotated[str, DATA] = "penguins"
-    target: Annotated[str, About("Target", "The column to predict; the table's last if empty.")] = ""
     two_columns: Annotated[
         bool, About("Only two columns", "Train on the two plotted columns, so that the plot shows all.")
     ] = False
@@ -44,27 +49,39 @@ class TableSettings(Settings):
         About("Surrogates", "Route a row with a missing value by a similar split, not to the larger side."),
     ] = True
 
-    def whole_table(self) -> Table:
-        return load_table(self.data, self.target, self.seed)
-
     def table(self) -> Table:
         """The table with only the columns that the model may use."""
-        return self.whole_table().with_columns(self._pair()) if self.two_columns else self.whole_table()
+        whole = self.whole_table()
+        return whole.with_columns(self._pair()) if self.two_columns and len(whole.columns) > 1 else whole
 
     def plotted(self) -> tuple[int, int]:
-        """The two columns of `table()` to plot across and up."""
+        """The two columns of `table()` to plot across and up. A lone column is both."""
+        if len(self.whole_table().columns) == 1:
+            return 0, 0
         return (0, 1) if self.two_columns else self._pair()
 
+    def plane(self) -> Plane:
+        """Of the plotted columns. A lone column goes across, against an empty one that the table lacks."""
+        table = self.table()
+        if len(table.columns) > 1:
+            return Plane.of(table, self.plotted())
+        x = np.column_stack([table.x, np.full(len(table), np.nan)])
+        return Plane.of(replace(table, x=x, columns=(*table.columns, Column(""))), (0, 1))
+
     def _pair(self) -> tuple[int, int]:
-        names = self.whole_table().names
+        whole = self.whole_table()
+        names = whole.names
         across, up = (self.x_column, self.y_column) if self.two_columns else ("", "")
         usual = [name for name in (*USUAL_PAIRS.get(self.data, ()), *names) if name in names]
+        if own := self.own_file():
+            usual = own.file.remembered((own.options, whole.target), lambda: most_telling(whole))
         across = across or next(name for name in usual if name != up)
         up = up or next(name for name in usual if name != across)
         return names.index(across), names.index(up)
 
     def check(self) -> None:
-        if not (self.target or self.x_column or self.y_column):
+        super().check()
+        if not (self.x_column or self.y_column):
             return  # spares loading the table
         names = dict.fromkeys(self.whole_table().names)
         for setting, name in (("x_column", self.x_column), ("y_column", self.y_column)):
@@ -76,15 +93,25 @@ class TableSettings(Settings):
             raise BadSetting("y_column", "must differ from x_column.")
 
     def unused(self) -> set[str]:
-        unused = set() if self.two_columns else {"x_column", "y_column"}
-        return unused | ({"criterion"} if self.whole_table().regression else set())
+        whole = self.whole_table()
+        unused = super().unused() | ({"criterion"} if whole.regression else set())
+        if len(whole.columns) == 1:
+            return unused | {"two_columns", "x_column", "y_column"}
+        return unused if self.two_columns else unused | {"x_column", "y_column"}
+
+    def tied_to_the_table(self) -> set[str]:
+        return super().tied_to_the_table() | {"two_columns", "x_column", "y_column"}
 
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
-        usual, names = load_table(self.data), self.whole_table().names
+        names = self.whole_table().names
+        if own := self.own_file():
+            usual, targets = usual_target(own.reading()).name, list(own.reading().fields)
+        else:
+            usual, targets = load_table(self.data).target.name, load_table(self.data).names
         across = {name: name for name in names if name != self.y_column}
         up = {name: name for name in names if name != self.x_column}
         return {
-            "target": {"": usual.target.name} | {name: name for name in usual.names},
+            "target": {"": usual} | {name: name for name in targets if name != usual or name == self.target},
             "x_column": {"": "Automatic"} | across,
             "y_column": {"": "Automatic"} | up,
         }

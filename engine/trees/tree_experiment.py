@@ -1,8 +1,14 @@
 """The `tree` experiment: grow one decision tree, prune it, and score it on held-out rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
+
+from engine.data.table_files import ENDINGS
+from engine.data.table_scoring import RowsToScore
+from engine.data.table_settings import blamed_on
 from engine.data.tables import Table
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
@@ -40,6 +46,36 @@ class TreeSettings(TableSettings):
             stops=(0, 0.1, 0.25, 0.5, 0.75),
         ),
     ] = 0.25
+    predict: Annotated[
+        str,
+        About(
+            "File to score",
+            "A second table with the same columns, for each row of which the tree gives an answer.",
+            or_file=True,
+            accepts=ENDINGS,
+        ),
+    ] = ""
+
+    def to_score(self) -> RowsToScore | None:
+        if not self.predict:
+            return None
+        table, first = self.table(), self.own_file()
+        with blamed_on("predict"):
+            return self.open(self.predict).to_score(table, first)
+
+    def check(self) -> None:
+        super().check()
+        self.to_score()
+
+    def unused(self) -> set[str]:
+        return super().unused() - ({"encoding", "decimal", "missing_values"} if self.predict else set())
+
+    def notes(self) -> Sequence[str]:
+        rows = self.to_score()
+        return [*(f"In the file to score: {note}" for note in (rows.notes if rows else ())), *super().notes()]
+
+    def tied_to_the_table(self) -> set[str]:
+        return super().tied_to_the_table() | {"predict"}
 
     def cost(self) -> float:
         return 0.05 + 2e-6 * self.table().x.size
@@ -56,6 +92,7 @@ class TreeResult(Result):
     deep: Tree  # grown on past `max_depth`, to show what more depth would do
     path: PruningPath  # of `unpruned`
     plane: Plane
+    scored: RowsToScore | None  # the rows of `predict`
 
 
 def run(settings: TreeSettings, context: Context) -> TreeResult:
@@ -69,8 +106,16 @@ def run(settings: TreeSettings, context: Context) -> TreeResult:
     unpruned = deep.to_depth(settings.max_depth)  # growth is greedy, so this equals stopping there
     path = pruning_path(unpruned)
     tree = prune(unpruned, path, settings.pruning)
-    plane = Plane.of(table, settings.plotted())
-    return TreeResult(_metrics(tree, train, test), train, test, tree, unpruned, deep, path, plane)
+    metrics, scored = _metrics(tree, train, test), settings.to_score()
+    if scored:
+        metrics["predictions"] = answers(tree, table, scored.x)
+    return TreeResult(metrics, train, test, tree, unpruned, deep, path, settings.plane(), scored)
+
+
+def answers(tree: Tree, table: Table, x: np.ndarray) -> list[str] | list[float]:
+    """For each row, the label of its leaf's commonest class, or its leaf's mean."""
+    predicted = tree.predict(x).tolist()
+    return predicted if tree.regression else [table.class_names[label] for label in predicted]
 
 
 def _metrics(tree: Tree, train: Table, test: Table) -> dict[str, Any]:

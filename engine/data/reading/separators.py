@@ -1,0 +1,148 @@
+"""From text to records. Each way to cut the text is tried, and the one that gives the tidiest table wins."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, pairwise
+
+from engine.data.reading.limits import MOST_LINES, too_many
+from engine.data.reading.numbers import is_number
+from engine.data.reading.options import AUTO
+from engine.data.reading.records import Format, Records, Row, gather
+from engine.errors import LearnscopeError
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", "colon": ":"}
+SAMPLE_LETTERS, SAMPLE_ROWS = 100_000, 300
+_WRAPPED = re.compile(r'^"((?:[^"\n]|"")*+)"$', re.MULTILINE)
+_PRIORS = {"space": 0.97, "colon": 0.6}  # these are common inside cells too
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    escape: str | None = None
+    aligned: bool = True  # any run of spaces and tabs is one separator, if that is "space"
+
+    def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, int, Row]]:
+        """Each row, after its first line and its last."""
+        lines: Iterator[str] = io.StringIO(text)
+        if self.separator == "space" and self.aligned:
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        reader = csv.reader(
+            lines,
+            delimiter=SEPARATORS.get(self.separator, "\x1f"),
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.aligned,
+            strict=strict,
+        )
+        first = 1
+        try:
+            for row in reader:
+                yield first, reader.line_num, row
+                first = reader.line_num + 1
+        except csv.Error:
+            raise _unclosed(first) from None
+
+
+def split(text: str, separator: str = AUTO) -> Records:
+    if text.count("\n") > MOST_LINES:
+        raise too_many("lines", MOST_LINES)
+    if stated := re.match(r'(?i)"?sep=(.)"?[,;\t ]*\n', text):  # a first line meant for Excel
+        text = text[stated.end() - 1 :]
+        if separator == AUTO:
+            separator = next((name for name, mark in SEPARATORS.items() if mark == stated[1]), AUTO)
+    if not text.strip(" \n\t,;|"):
+        raise LearnscopeError("The file is empty.")
+    text = _unwrapped(text)
+    dialect = _sniff(text, separator)
+    return Records(*gather(_checked(dialect, text)), Format(separator=dialect.separator))
+
+
+def _unwrapped(text: str) -> str:
+    """A spreadsheet that took each line for one cell saves it in quotes."""
+    opening = [line for line in text[:SAMPLE_LETTERS].split("\n")[:20] if line]
+    if len(opening) < 2 or not all(
+        _WRAPPED.fullmatch(line) and re.search("[,;\t]", line) for line in opening
+    ):
+        return text
+    return _WRAPPED.sub(lambda line: line[1].replace('""', '"'), text)
+
+
+def _unclosed(line: int) -> LearnscopeError:
+    return LearnscopeError(f"A cell that starts on line {line} never ends. Look for a stray quotation mark.")
+
+
+def _checked(dialect: Dialect, text: str) -> Iterator[tuple[int, Row]]:
+    """A stray quote would swallow the lines after it, so a row of many lines must be well formed."""
+    lines: list[str] = []
+    for first, last, row in dialect.rows(text):
+        if last > first:
+            lines = lines or text.split("\n")
+            unpadded = re.sub(
+                f"{dialect.quote} +(?=[,;|\t]|$)", dialect.quote, "\n".join(lines[first - 1 : last])
+            )
+            try:
+                list(dialect.rows(unpadded, strict=True))
+            except LearnscopeError:
+                raise _unclosed(first) from None
+        yield first, row
+
+
+def _sniff(text: str, separator: str) -> Dialect:
+    sample = text[:SAMPLE_LETTERS]
+    names = [name for name, mark in SEPARATORS.items() if mark in sample or name == "space"]
+    dialects = [Dialect(name) for name in (names if separator == AUTO else [separator])]
+    dialects += [replace(dialect, aligned=False) for dialect in dialects if dialect.separator == "space"]
+    if "'" in sample:
+        dialects += [replace(dialect, quote="'") for dialect in dialects]
+    if re.search(r"""\\["']""", sample):
+        dialects += [replace(dialect, escape="\\") for dialect in dialects]
+    scores = [_tidiness(dialect, sample) for dialect in dialects]
+    if separator == AUTO and max(scores) == 0:
+        return Dialect("")
+    return dialects[scores.index(max(scores))]
+
+
+def _tidiness(dialect: Dialect, sample: str) -> float:
+    """High if the rows are equally long, and their cells show no sign of another separator or quote."""
+    rows = [row for _, _, row in islice(dialect.rows(sample), SAMPLE_ROWS) if any(row)]
+    if len(uncommented := [row for row in rows if not re.match(r"#( |$)|[%@]|//", row[0])]) > 1:
+        rows = uncommented
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    later = rows[len(rows) // 2 :]
+    if not widths or sum(len(row) > 1 for row in later) < 0.3 * len(later):
+        return 0
+    width = max(widths, key=lambda count: (widths[count], count))
+    cleanness = cache(lambda cell: _cleanness(cell.strip(), dialect.separator == "space"))
+    clean = [min(map(cleanness, row[:100])) for row in rows]
+    fits = [1 if len(row) == width else 0.3 * (len(row) > 1) for row in rows]
+    score = sum(fit * value for fit, value in zip(fits, clean, strict=True)) / len(rows)
+    headed = any(
+        len(row) == len(below) == width and clean[at] == 1 and not any(map(is_number, row))
+        for at, (row, below) in enumerate(pairwise(rows[:12]))
+    )
+    if dialect.separator in _PRIORS and not headed:
+        numbers = dialect.separator == "space" and any(map(is_number, rows[-1]))
+        if not numbers and (len(rows[0]) == 1 or dialect.separator == "colon"):
+            return 0  # one column of phrases, or of times
+    return score * _PRIORS.get(dialect.separator, 1) * (1 if dialect.aligned else 0.9) * (2 if headed else 1)
+
+
+def _cleanness(cell: str, by_spaces: bool) -> float:
+    if not cell or cell.isalnum() or is_number(cell):
+        return 1
+    if cell[0] == cell[-1] == "'" or cell.count('"') % 2 or cell[0] == cell[-1] == '"' or '\\"' in cell:
+        return 0.3
+    if re.search("[\t;|]", cell):
+        return 0.1 if by_spaces else 0.4
+    if "," in cell:
+        return 0.1 if by_spaces else 0.6
+    if re.fullmatch(r"[-+\d.?]+( +[-+\d.?]+)+|\d+( \w+)+", cell):
+        return 0.8 if "  " not in cell else 0.4
+    return 0.9 if cell[0] == "'" or cell[-1] in "'\\" else 1

@@ -1,0 +1,217 @@
+"""Files that are in doubt, damaged or too large, and the settings that settle them."""
+
+import gzip
+import io
+import zipfile
+from datetime import datetime, time
+
+import numpy as np
+import pytest
+
+from engine.data.reading.limits import MOST_BYTES
+from engine.errors import LearnscopeError
+from tests.own_tables import as_csv, contents, read, workbook
+
+COUNTS = list(range(100, 1300, 100))
+
+
+def said(reading):
+    return " ".join(reading.notes())
+
+
+def kinds(reading):
+    return [field.kind for field in reading.fields.values()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1,5;2,5\n3,5;4,25\n", {"col1": [1.5, 3.5], "col2": [2.5, 4.25]}),
+        ("1,5 2,5\n3,5 4,25\n", {"col1": [1.5, 3.5], "col2": [2.5, 4.25]}),
+        ("# x y\n1 2\n3 5\n", {"x": [1, 3], "y": [2, 5]}),
+        ("x\ty\n1\t\t2\n3\t5\n4\t6\n", {"x": [1, 3, 4], "y": [2, 5, 6]}),
+        ('8.0  3.5\t"big car"\n4.0  12.5\t"van"\n', {"col1": [8, 4], "col2": [3.5, 12.5], "col3": ["big car", "van"]}),
+        ("who,tags\nal,a;b\nbo,c;d\n", {"who": ["al", "bo"], "tags": ["a;b", "c;d"]}),
+        ("who;n\nLee, Al;1\nKim, Bo;2\n", {"who": ["Lee, Al", "Kim, Bo"], "n": [1, 2]}),
+        ("first name,last name\nAl B,Lee\nBo C,Kim\n", {"first name": ["Al B", "Bo C"], "last name": ["Lee", "Kim"]}),
+        ('"my\nnote",n\n"a\nb ""c""",1\nd,2\n', {"my note": ['a\nb "c"', "d"], "n": [1, 2]}),
+        ('size,n\n5" nail,1\nbolt,2\n', {"size": ['5" nail', "bolt"], "n": [1, 2]}),
+        ("a,a,,a (2)\n1,2,3,4\n", {"a": [1], "a (3)": [2], "col3": [3], "a (2)": [4]}),
+        ("#,ink\n1,#f00\n2,#0f0\n", {"#": [1, 2], "ink": ["#f00", "#0f0"]}),
+        ("ink,n\n#f00,1\n#0f0,2\n", {"ink": ["#f00", "#0f0"], "n": [1, 2]}),
+        ("x,y\n1,2\n#3,4\n5,6\n#N/A,7\n", {"x": [1, 5, None], "y": [2, 6, 7]}),
+        ("land,2019,2020\nA,7,5\nB,9,3\nA,2,8\n", {"land": ["A", "B", "A"], "2019": [7, 9, 2], "2020": [5, 3, 8]}),
+        ("0,1,2\n.5,.1,.7\n.2,.9,.4\n.8,.3,.6\n", {"0": [0.5, 0.2, 0.8], "1": [0.1, 0.9, 0.3], "2": [0.7, 0.4, 0.6]}),
+        ("p,x\ne,x\np,b\ne,b\n", {"col1": ["p", "e", "p", "e"], "col2": ["x", "x", "b", "b"]}),
+        ("a,b,c\nx,NA,y\nx,1,z\nw,2,y\n", {"a": ["x", "x", "w"], "b": [None, 1, 2], "c": ["y", "z", "y"]}),
+        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", {"a": [1, 3, 6], "b": [2, 4, 7], "c": [None, 5, 8]}),
+        ("crowd,sign\nNone,-\nFull,+\n", {"crowd": ["None", "Full"], "sign": ["-", "+"]}),
+        ("ok,n\nTRUE,1\nfalse,2\nTrue,3\n", {"ok": ["TRUE", "false", "TRUE"], "n": [1, 2, 3]}),
+        ("net,rank\n3G,1st\n4G,2nd\n", {"net": ["3G", "4G"], "rank": ["1st", "2nd"]}),
+        ("x,n\n1.5k,1\n500,2\n2.5k,3\n", {"x": ["1.5k", "500", "2.5k"], "n": [1, 2, 3]}),
+        ('x,n\n"1,23,456",1\n"12,000",2\n', {"x": [123456, 12000], "n": [1, 2]}),
+        ("x;n\n1,5;1\n2.25;2\n", {"x": [1.5, 2.25], "n": [1, 2]}),
+        ("at,n\n18.00.00,1\n9:05 PM,2\n12:30 am,3\n", {"at": ["18:00", "21:05", "00:30"], "n": [1, 2, 3]}),
+        ("Name,parks\nRows,3\n\nx,y\n1,2\n3,5\n4,4\n6,1\n", {"x": [1, 3, 4, 6], "y": [2, 5, 4, 1]}),
+        ("@relation r\n@attribute x real\n@data\n1,a\n2,b\n3,a\n", {"col1": [1, 2, 3], "col2": ["a", "b", "a"]}),
+        ("town\nNew York\nBath\nNew York\n", {"town": ["New York", "Bath", "New York"]}),
+    ],
+)
+def test_a_quirk_is_read_as_a_person_would(text, expected):
+    assert contents(read(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "guess", "setting", "value", "settled"),
+    [
+        ('x,n\n"1,234",1\n"5,678",2\n', [1234, 5678], "decimal", "comma", [1.234, 5.678]),
+        ("x;n\n1,234;1\n5,678;2\n", [1.234, 5.678], "decimal", "point", [1234, 5678]),
+        ("x;n\n1.234;1\n567;2\n", [1.234, 567], "decimal", "comma", [1234, 567]),
+        ("x;n\n1.234;1,5\n567;2\n", [1234, 567], "decimal", "point", [1.234, 567]),
+        ("x,n\n01/02/2024,1\n", ["2024-02-01"], "date_order", "month-first", ["2024-01-02"]),
+        ("x,n\n1/2/2024,1\n", ["2024-01-02"], "date_order", "day-first", ["2024-02-01"]),
+        ("x\n1\n2\n3\n4\n-999.0\n", [1, 2, 3, 4, -999], "missing_values", "-999", [1, 2, 3, 4, None]),
+        ("x,n\n007,1\n7,2\n", [7, 7], "kinds", "x:categorical", ["007", "7"]),
+        ("x,n\n1,1\n2,2\n3+,3\n", ["1", "2", "3+"], "kinds", "x:numeric", [1, 2, None]),
+    ],
+)
+def test_a_doubt_is_noted_with_the_setting_that_settles_it(text, guess, setting, value, settled):
+    assert contents(read(text))["x"] == guess
+    assert f"{setting}={value}" in said(read(text))
+    corrected = read(text, **{setting: value})
+    assert contents(corrected)["x"] == settled
+    assert f"{setting}=" not in said(corrected).replace("kinds=n", "")
+
+
+def test_another_column_settles_a_doubt():
+    reading = read('a,b,c,d\n01/02/2024,12/25/2024,"1,234",0.5\n')
+    assert contents(reading) == {"a": ["2024-01-02"], "b": ["2024-12-25"], "c": [1234], "d": [0.5]}
+    assert not reading.notes()
+
+
+def test_the_header_can_be_corrected_either_way():
+    assert "header=none" in said(read("a,b\nc,d\n"))
+    assert contents(read("a,b\nc,d\n", header="none")) == {"col1": ["a", "c"], "col2": ["b", "d"]}
+    assert contents(read("9,9\n5,1\n2,3\n", header="2")) == {"5": [2], "1": [3]}
+
+
+def test_na_can_be_a_level():
+    assert contents(read("land,n\nNA,1\nEU,NA\n", missing_values="blank")) == {"land": ["NA", "EU"], "n": [1, None]}
+
+
+def test_a_stray_word_among_many_numbers_is_named_and_not_guessed_at():
+    data = as_csv({"x": [*COUNTS, "about 5"], "y": [1] * 13})
+    assert kinds(read(data)) == ["text", "numeric"]
+    assert "'about 5' on line 14, so it is left out. Set kinds=x:numeric" in said(read(data))
+    assert contents(read(data, kinds="x:numeric"))["x"] == [*COUNTS, None]
+    assert "'about 5' on line 14, counted as missing" in said(read(data, kinds="x:numeric"))
+
+
+def test_one_row_with_a_cell_too_many_is_left_out_and_named():
+    reading = read("a,b\n1,2\n3,4,5\n6,7\n")
+    assert contents(reading) == {"a": [1, 6], "b": [2, 7]}
+    assert "Line 3 has 3 cells" in said(reading)
+
+
+def test_ids_and_free_text_are_left_out_but_not_their_lookalikes():
+    rows, rng = np.arange(200), np.random.default_rng(0)
+    reading = read(
+        as_csv(
+            {
+                "n": rows + 1,
+                "PatientId": rng.permutation(200) * 7,
+                "ticket": [f"T{k}" for k in rows],
+                "remark": [f"she said it was number {k % 120}" for k in rows],
+                "nothing": [""] * 200,
+                "year": rows + 1800,
+                "seen": rows + 1_700_000_000,
+                "paid": rng.permutation(200) * 1013,
+                "shop_id": rows % 5,
+                "county": [f"c{k % 100}" for k in rows],
+                "constant": [1] * 200,
+            }
+        )
+    )
+    left_out = {name: field.left_out for name, field in reading.fields.items() if field.left_out}
+    assert left_out == dict.fromkeys(["n", "PatientId", "ticket"], "an ID") | {"remark": "free text", "nothing": "empty"}
+    assert all(f"'{name}'" in said(reading) for name in left_out)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["Москва", "город", "Новосибирск", "столица"]),
+        ("cp932", ["東京都", "おおさか", "データ", "名古屋市"]),
+        ("gb18030", ["北京市", "上海", "中华人民共和国", "我们的城市"]),
+        ("cp949", ["서울특별시", "부산", "대한민국", "우리나라"]),
+        ("cp1252", ["Œuvre", "l’été", "€", "Größe"]),
+    ],
+)
+def test_older_encodings_are_recognised(encoding, words):
+    assert contents(read(as_csv({"word": words, "n": range(4)}).decode().encode(encoding)))["word"] == words
+
+
+def test_an_encoding_can_be_named_and_a_stray_byte_spoils_nothing_else():
+    assert contents(read("a,n\nčaj,1\n".encode("cp1250"), encoding="cp1250"))["a"] == ["čaj"]
+    assert contents(read("a,n\nМосква,1\n".encode() + b"caf\xe9,2\n"))["a"] == ["Москва", "café"]
+
+
+def test_a_workbooks_cells_keep_their_meaning():
+    rows = [["a", "b", "c", "d", "e", "f"], [1.234, "2,5", True, datetime(2024, 1, 2, 3, 4), time(5, 6), "=1+1"]]
+    data = workbook({"One": [["x", "y"], [1, 2], [3, 5]], "Two": rows})
+    assert contents(read(data)) == {"x": [1, 3], "y": [2, 5]}
+    second = read(data, sheet="Two")
+    assert [cells[0] for cells in contents(second).values()] == [1.234, 2.5, "TRUE", "2024-01-02 03:04", "05:06", None]
+    assert "Formulas with no saved result" in said(second)
+
+
+def zipped(name, content):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(name, content)
+    return file.getvalue()
+
+
+REFUSED = {
+    "is empty": lambda: b"",
+    "is empty.": lambda: b"\xef\xbb\xbf \n,,\n",
+    "no rows of data": lambda: b"a,b\n",
+    "binary": lambda: np.random.default_rng(0).bytes(5000),
+    "is binary": lambda: bytes(5000),
+    "old .xls": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500),
+    "compressed": lambda: gzip.compress(b"a,b\n1,2\n"),
+    "zip archive": lambda: zipped("a.csv", "a,b\n1,2\n"),
+    "OpenDocument": lambda: zipped("content.xml", ""),
+    "damaged": lambda: workbook({"a": [[1]]})[:-200],
+    "is damaged": lambda: zipped("xl/workbook.xml", "<"),
+    "web page": lambda: b"<!DOCTYPE html>\n<p>a,b</p>",
+    "JSON": lambda: b'[{"a": 1, "b": 2}]',
+    "unpacks to more than 50 MB": lambda: zipped("xl/sharedStrings.xml", bytes(MOST_BYTES + 1)),
+    "holds more than 50 MB": lambda: bytes(MOST_BYTES + 1),
+    "200,000 rows": lambda: b"a,b\n" + b"1,2\n" * 200_001,
+    "500 columns": lambda: b"1," * 500 + b"1\n",
+    "starts on line 3 never ends": lambda: b'a,b\n1,x\n2,"y\n3,z\n4,"w"\n',
+    "Line 2 has 3 cells": lambda: b"a,b\n1,5,x\n1,5,y\n2,x\n3,y\n",
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_useless_file_is_refused_with_the_cause(cause):
+    with pytest.raises(LearnscopeError, match=cause):
+        read(REFUSED[cause]())
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "cause"),
+    [
+        ("header", "9", "number of the line"),
+        ("kinds", "a", "COLUMN:KIND"),
+        ("kinds", "aa:skip", "Did you mean a"),
+        ("kinds", "b:numeric", "no number"),
+        ("sheet", "x", "only an xlsx"),
+        ("encoding", "utf-8", "not in utf-8"),
+    ],
+)
+def test_a_correction_that_cannot_apply_is_named(setting, value, cause):
+    with pytest.raises(LearnscopeError, match=f"^{setting}: .*{cause}"):
+        read(b"a,b\n1,\xe9\n", **{setting: value})
