@@ -79,7 +79,7 @@ class Comparison:
     @property
     def moved(self) -> np.ndarray:
         """For each row, whether any block's output changed by more than rounding."""
-        return (self.output_change > self.rounding).any(axis=0)
+        return (self.output_change - self.rounding).max(axis=0) > 0
 
     @property
     def earlier_rows_hold_still(self) -> bool:

@@ -60,7 +60,7 @@ def vocabulary(model: str = STORIES) -> dict[str, int]:
 
 
 def begin_id(model: str) -> int:
-    return tokenizer_of(model).token_to_id(BEGIN if model == STORIES else END_OF_TEXT)
+    return vocabulary(model)[BEGIN if model == STORIES else END_OF_TEXT]
 
 
 def tokenize(text: str, limit: int = MAX_TOKENS, model: str = STORIES) -> Tokens:
@@ -86,7 +86,7 @@ def swap_token(text: str, position: int, replacement: str, model: str = STORIES)
 
 def vocabulary_label(token_id: int, model: str = STORIES) -> str:
     """The label of a token outside any text, such as a guess. Part of a character reads like \\xe7."""
-    piece = tokenizer_of(model).id_to_token(token_id)
+    piece = tokenizer_of(model).id_to_token(token_id) or ""
     if piece == END_OF_TEXT:
         return "[END]"
     return visible(bytes(map(_BYTES.__getitem__, piece)).decode(errors="backslashreplace"))

@@ -59,8 +59,8 @@ def _times(result: Passes) -> Panel:
             margin={"t": 34},
             **top_legend(),
         ),
-        f"For {lengths[-1]} tokens, going one at a time takes {_against(last['cached'], last['pass'])} as one "
-        f"masked pass, even with the cache. An RNN of the same depth and width takes "
+        f"For {lengths[-1]} tokens, going one at a time takes {_against(last['cached'], last['pass'])} as "
+        "one masked pass, even with the cache. An RNN of the same depth and width takes "
         f"{_against(last['rnn'], last['pass'])}.",
         {"tokens": lengths, **{f"{look.name} (ms)": times[way] for way, look in WAYS.items()}},
         width=7,
