@@ -1,0 +1,167 @@
+"""Guesses at one hidden word: from the left alone, and from both sides."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, span
+from app.figures.marks import top_legend
+from app.figures.panel import Panel
+from app.figures.token_axes import in_caption, short, token_axis
+from app.lessons.lesson import View
+from app.lessons.masked_language_model.shared import chance, counted, passes
+from app.lessons.masked_language_model.strip import sentence_strip
+from app.lessons.scene import Scene
+from engine.transformer.encoder import Encoder
+from engine.transformer.encoder_checkpoint import CAUSAL, training_of
+from engine.transformer.labels import visible
+from engine.transformer.masked_blanks import Fills, blank_logits
+from engine.transformer.masked_experiment import Filled
+from engine.transformer.masked_settings import MaskedSettings
+from engine.transformer.masked_words import BLANK
+
+BlankScene = Scene[MaskedSettings, Filled]
+
+HEIGHT = 222
+NAMES = {"causal": "Causal model", "masked": "Masked model", "distilbert": "DistilBERT"}
+READS = {"causal": "left only", "masked": "both sides", "distilbert": "both sides"}
+LOOKS = {"causal": (theme.PLAIN, "/"), "masked": (theme.CHOSEN, ""), "distilbert": (theme.NEW, ".")}
+
+
+def runs(settings: MaskedSettings) -> Mapping[str, MaskedSettings]:
+    return {"this": settings.job("fill")}
+
+
+def chosen(scene: BlankScene) -> int:
+    typed = scene.result.typed
+    options = {at + 1: f"{at + 1}: {short(visible(word))}" for at, word in enumerate(typed.words)}
+    return scene.choice("word", "Hidden word", options, typed.opening + 1, "You can also click a word.") - 1
+
+
+def draw(scene: BlankScene) -> list[Panel]:
+    at, typed, fills = chosen(scene), scene.result.typed, scene.result.fills
+    longest = max(float(own.probabilities[at, 0]) for own in fills.values())
+    caption = f"**{typed.notice}**" if typed.cut else _fairness(scene)
+    return [
+        Panel("The text", sentence_strip(typed.words, at), caption, click="word"),
+        *(_guesses(name, own, typed.words[at], at, longest, 12 // len(fills)) for name, own in fills.items()),
+        _every_word(scene.result, at),
+    ]
+
+
+def _fairness(scene: BlankScene) -> str:
+    if "distilbert" in scene.result.fills:
+        return "DistilBERT is no fair rival: it is over 200 times as large, and read books and Wikipedia."
+    length = scene.settings.pretraining
+    causal = counted(training_of(CAUSAL).passes, "pass", "passes")
+    if length != "long":
+        return f"Not a fair match: in {passes(length)}, the masked model was given far fewer tokens to guess."
+    return (
+        "A like-for-like pair: the same network, sentences and number of tokens to guess in training "
+        f"({causal} causal, {passes(length)} masked)."
+    )
+
+
+def _quoted(word: str) -> str:
+    return in_caption(word if len(word) <= 24 else f"{word[:23]}…")
+
+
+def verdict(fills: Fills, word: str, at: int) -> str:
+    best = f"**{_quoted(fills.labels[at][0])}** ({chance(fills.probabilities[at, 0])})"
+    if fills.rank[at] == 1:
+        return f"Its first guess, {best}, is **right**."
+    if word == BLANK:
+        return f"Its first guess is {best}."
+    if not fills.rank[at]:
+        return f"It guesses {best}. It has no single token for {_quoted(visible(word))}."
+    return f"It guesses {best}. {_quoted(visible(word))} is guess **{fills.rank[at]:,}**."
+
+
+def _guesses(name: str, fills: Fills, word: str, at: int, longest: float, width: int) -> Panel:
+    labels, values, rank = list(fills.labels[at]), list(fills.probabilities[at]), int(fills.rank[at])
+    if rank > len(labels):
+        labels.append(visible(word.lower()))
+        values.append(fills.of_answer[at])
+    right = min(rank, len(labels)) - 1
+    names = [f"{'✓ ' * (row == right)}{label}" for row, label in enumerate(labels)]
+    colour, hatch = LOOKS[name]
+    trace = bars(
+        np.arange(len(values)),
+        values,
+        colour,
+        across=True,
+        hatch=hatch,
+        text=[chance(value) for value in values],
+    )
+    guesses = named_axis("", names, downwards=True, range=[len(fills.labels[at]) + 0.5, -0.5])
+    scale = axis("Probability", 0, 1.25 * longest, tickformat=".0%", showgrid=False, nticks=4)
+    return Panel(
+        f"{NAMES[name]}: {READS[name]}",
+        figure([trace], scale, guesses, HEIGHT, margin={"t": 0, "l": 90}),
+        verdict(fills, word, at),
+        {"guess": labels, "probability": values},
+        width,
+    )
+
+
+def _every_word(result: Filled, at: int) -> Panel:
+    words, fills = [visible(word) for word in result.typed.words], result.fills
+    each, places = 0.8 / len(fills), np.arange(len(words))
+    traces = [
+        bars(
+            places - 0.4 + each * (index + 0.5),
+            own.of_answer,
+            LOOKS[name][0],
+            ".0%",
+            hatch=LOOKS[name][1],
+            name=NAMES[name],
+            width=each,
+            customdata=places + 1,
+            textposition="outside" if len(words) * len(fills) <= 24 else "none",
+        )
+        for index, (name, own) in enumerate(fills.items())
+    ]
+    causal, masked = fills["causal"].of_answer, fills["masked"].of_answer
+    scored = int(np.isfinite(masked).sum())
+    caption = "The built-in models have no single token for any word of this text, so they get no bars."
+    if scored:
+        caption = (
+            f"The masked model beats the causal one at **{(masked > causal).sum()} of "
+            f"{counted(scored, 'word')}**. A word of several tokens has no bar."
+        )
+    highest = span(np.nan_to_num([own.of_answer for own in fills.values()]))
+    return Panel(
+        "Each word hidden in turn",
+        figure(
+            traces,
+            token_axis("Hidden word", words, 24, chosen=at),
+            axis("Probability of that word", *highest, tickformat=".0%"),
+            270,
+            barmode="overlay",
+            margin={"t": 34},
+            **top_legend(),
+        ),
+        caption,
+        {"word": words, **{NAMES[name]: own.of_answer for name, own in fills.items()}},
+        click="word",
+    )
+
+
+def maths(scene: BlankScene) -> str:
+    at, fills = chosen(scene), scene.result.fills
+    t, last = at + 1, len(scene.result.typed.words)
+    causal, masked = (float(fills[name].probabilities[at, 0]) for name in ("causal", "masked"))
+    return (
+        "Each model turns one output vector $h$ into a probability for each of "
+        f"{fills['masked'].vocabulary:,} tokens, by scoring it against the token's own vector $e$:\n\n"
+        r"$$p(w) = \frac{\exp(e_w \cdot h + b_w)}{\sum_v \exp(e_v \cdot h + b_v)}$$"
+        f"\n\nWord {t} of {last} is hidden. The causal model's $h$ is the output just before it. The masked "
+        "model's is the output at a `[MASK]` token put in its place. Their first guesses have\n\n"
+        rf"$$\max_w\, p(w \mid x_{{<{t}}}) = {causal:.3f} \qquad "
+        rf"\max_w\, p(w \mid x_{{<{t}}},\ x_{{>{t}}}) = {masked:.3f}$$"
+        "\n\nA guess is one token: a word, the start of one, or (marked …) a piece that continues one."
+    )
+
+
+VIEW = View("blank", "Fill a blank", draw, maths, (blank_logits, Encoder), runs, hides=("task",))

@@ -1,0 +1,214 @@
+"""Accuracy against the number of labels: by method, and by length of pretraining."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import log10
+
+from app.figures import marks, theme
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.panel import Panel
+from app.figures.rivals import lead
+from app.lessons.lesson import View
+from app.lessons.masked_language_model.shared import PALE, counted, passes
+from app.lessons.scene import Scene
+from engine.transformer.encoder_checkpoint import PASSES, training_of
+from engine.transformer.encoder_tuning import fine_tune, labelled_rows
+from engine.transformer.masked_experiment import Classified, starting_point
+from engine.transformer.masked_pretraining import masked_loss
+from engine.transformer.masked_settings import METHODS, MaskedSettings
+
+CurveScene = Scene[MaskedSettings, Classified]
+
+WAITING = "Still training…"
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    method: str
+    colour: str
+    dash: str
+    symbol: str
+    hatch: str = ""
+    pretraining: str = ""  # the page's own, if empty
+
+    def label(self, labels: int) -> str:
+        return f"{self.name}, {counted(labels, 'label')}"
+
+    def accuracy(self, scene: CurveScene, labels: int) -> float | None:
+        result = scene.results.get(self.label(labels))
+        return None if result is None else float(result.recordings[self.method].accuracy[-1])
+
+
+SCRATCH = Line(METHODS["scratch"], "scratch", theme.PLAIN, "dash", "square-open", "/")
+FROZEN = Line(METHODS["frozen"], "frozen", theme.CHOSEN, "solid", "circle")
+TUNED = Line(METHODS["fine-tuned"], "fine-tuned", theme.CHOSEN, "dash", "circle-open", "/")
+SHORT = Line(passes("short"), "fine-tuned", PALE, "dot", "x", "x", "short")
+MEDIUM = Line(passes("medium"), "fine-tuned", PALE, "solid", "triangle-up", ".", "medium")
+LONG = Line(passes("long"), "fine-tuned", theme.CHOSEN, "solid", "circle", "", "long")
+
+
+@dataclass(frozen=True)
+class Study:
+    lines: Sequence[Line]
+    usual_counts: Sequence[int]
+
+    def counts(self, settings: MaskedSettings) -> list[int]:
+        return sorted({*self.usual_counts, settings.labels})
+
+    def runs(self, settings: MaskedSettings) -> Mapping[str, MaskedSettings]:
+        chosen_first = sorted(self.counts(settings), key=lambda labels: labels != settings.labels)
+        return {
+            line.label(labels): settings.job(
+                "classify",
+                labels=labels,
+                method=line.method,
+                pretraining=line.pretraining or settings.pretraining,
+            )
+            for labels in chosen_first
+            for line in self.lines
+        }
+
+    def points(self, scene: CurveScene, line: Line) -> dict[int, float]:
+        every = {labels: line.accuracy(scene, labels) for labels in self.counts(scene.settings)}
+        return {labels: accuracy for labels, accuracy in every.items() if accuracy is not None}
+
+    def curves(self, scene: CurveScene, title: str, caption: str) -> Panel:
+        counts, chosen = self.counts(scene.settings), scene.settings.labels
+        points = {line: self.points(scene, line) for line in self.lines}
+        traces = [
+            marks.curve(list(own), list(own.values()), line.name, line.colour, line.dash, line.symbol)
+            | {"hovertemplate": "%{x} labels: %{y:.1%}"}
+            for line, own in points.items()
+        ]
+        lowest = min([0.45, *(accuracy - 0.03 for own in points.values() for accuracy in own.values())])
+        ends = counts[0] / 1.15, counts[-1] * 1.15
+        guides = [
+            marks.lines([(ends, (0.5, 0.5))], theme.MUTED, 1, "dot"),
+            marks.words([(counts[-1], 0.5, "chance")], theme.MUTED, textposition="top left"),
+            marks.lines([((chosen, chosen), (lowest, 1))], theme.GRID, 10),
+        ]
+        ticks = [n for n in counts if n == chosen or abs(log10(n / chosen)) > 0.15]
+        labelled = axis(
+            "Labelled sentences (log scale)", *map(log10, ends), type="log", tickvals=ticks, tickformat=","
+        )
+        return Panel(
+            title,
+            figure(
+                [*guides, *traces],
+                labelled,
+                axis("Test accuracy", lowest, 1, tickformat=".0%"),
+                380,
+                margin={"t": 34},
+                **marks.top_legend(),
+            ),
+            caption,
+            {"labels": counts, **{line.name: [own.get(n) for n in counts] for line, own in points.items()}},
+            width=8,
+        )
+
+    def at_chosen(self, scene: CurveScene, caption: str) -> Panel:
+        labels = scene.settings.labels
+        traces = [
+            bars([at], [accuracy], line.colour, ".0%", hatch=line.hatch, width=0.65)
+            for at, line in enumerate(self.lines)
+            if (accuracy := line.accuracy(scene, labels)) is not None
+        ]
+        names = [line.name.replace(" ", "<br>") for line in self.lines]
+        picture = figure(
+            traces, named_axis("", names, ticktext=names), share_axis("Test accuracy"), 380, barmode="overlay"
+        )
+        return Panel(f"With {counted(labels, 'label')}", picture, caption, width=4)
+
+
+BY_METHOD = Study((SCRATCH, FROZEN, TUNED), (10, 30, 100, 300, 1000))
+BY_LENGTH = Study((SCRATCH, SHORT, MEDIUM, LONG), (10, 30, 100, 300))
+
+
+def _versus(scene: CurveScene, line: Line, rival: Line, wording: str) -> str:
+    """`wording` has a {} for the lead."""
+    ours, theirs = (each.accuracy(scene, scene.settings.labels) for each in (line, rival))
+    return WAITING if ours is None or theirs is None else wording.format(lead(ours, theirs))
+
+
+def _labels_saved(scene: CurveScene) -> str:
+    labels, scratch = scene.settings.labels, BY_METHOD.points(scene, SCRATCH)
+    tuned = TUNED.accuracy(scene, labels)
+    if tuned is None or len(scratch) < len(BY_METHOD.counts(scene.settings)):
+        return WAITING
+    reached = f"Fine-tuning reaches **{tuned:.0%}** with {counted(labels, 'label')}."
+    if scratch[labels] >= tuned:
+        return f"{reached} Scratch does as well with the same, so here **pretraining saves no labels**."
+    if enough := [n for n, accuracy in scratch.items() if n > labels and accuracy >= tuned]:
+        return f"{reached} Of the counts tried, scratch first matches that with **{enough[0]:,}**."
+    return f"{reached} Scratch has only **{scratch[max(scratch)]:.0%}** with **{max(scratch):,}**."
+
+
+def draw_methods(scene: CurveScene) -> list[Panel]:
+    over_scratch = _versus(scene, TUNED, SCRATCH, "Fine-tuned is {} scratch")
+    over_frozen = _versus(scene, TUNED, FROZEN, "{} frozen")
+    caption = WAITING if WAITING in (over_scratch, over_frozen) else f"{over_scratch}, and {over_frozen}."
+    title = f"Plot summary or review? After {passes(scene.settings.pretraining)} of pretraining"
+    return [BY_METHOD.curves(scene, title, _labels_saved(scene)), BY_METHOD.at_chosen(scene, caption)]
+
+
+def draw_lengths(scene: CurveScene) -> list[Panel]:
+    leads = [_versus(scene, line, SCRATCH, f"{line.name} is {{}} scratch") for line in (SHORT, MEDIUM, LONG)]
+    caption = f"With {counted(scene.settings.labels, 'label')}, {leads[0]}, {leads[1]}, and {leads[2]}."
+    return [
+        BY_LENGTH.curves(
+            scene, "Fine-tuned after each length of pretraining", WAITING if WAITING in leads else caption
+        ),
+        BY_LENGTH.at_chosen(scene, "A pass is one reading of all the training sentences, with no labels."),
+    ]
+
+
+def _noise(scene: CurveScene) -> str:
+    accuracy, tests = (
+        float(next(iter(scene.result.recordings.values())).accuracy[-1]),
+        len(scene.result.classes),
+    )
+    error = (accuracy * (1 - accuracy) / tests) ** 0.5
+    return (
+        f"Each point is one classifier, scored on {tests} sentences that neither pretraining nor tokenizer "
+        f"ever saw. For an accuracy of {accuracy:.0%}, the choice of test sentences alone gives a standard "
+        "error of\n\n"
+        rf"$$\sqrt{{\frac{{{accuracy:.2f} \times {1 - accuracy:.2f}}}{{{tests}}}}} = {error:.3f}$$"
+        "\n\nWhich sentences get labels matters more when they are few. Change the seed to see by how much."
+    )
+
+
+def methods_maths(scene: CurveScene) -> str:
+    return f"{_noise(scene)} All methods get the same labelled sentences, and a larger set holds the smaller."
+
+
+def lengths_maths(scene: CurveScene) -> str:
+    steps = ", ".join(f"{training_of(length).steps:,}" for length in PASSES)
+    rates = ", ".join(
+        f"{scene.settings.but(pretraining=length).encoder_lr('fine-tuned'):g}" for length in PASSES
+    )
+    return (
+        f"The three encoders are one run of pretraining, saved after {steps} steps. They are fine-tuned at "
+        f"rates of {rates}, and scratch trains at {scene.settings.encoder_lr('scratch'):g}. {_noise(scene)}"
+    )
+
+
+HIDDEN = ("task", "method")
+LABELS = View(
+    "labels",
+    "Labels saved",
+    draw_methods,
+    methods_maths,
+    (labelled_rows, starting_point, fine_tune),
+    BY_METHOD.runs,
+    HIDDEN,
+)
+LENGTHS = View(
+    "lengths",
+    "Length of pretraining",
+    draw_lengths,
+    lengths_maths,
+    (masked_loss, fine_tune),
+    BY_LENGTH.runs,
+    (*HIDDEN, "pretraining"),
+)

@@ -1,0 +1,101 @@
+"""Guided experiments."""
+
+from app.figures.token_axes import in_caption
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.masked_language_model import blank, curves
+from app.lessons.masked_language_model.pretraining import ProbeScene
+from app.lessons.masked_language_model.tuning import TuningScene
+
+
+def _both_sides(scene: blank.BlankScene) -> Outcome:
+    at = blank.chosen(scene)
+    causal, masked = (scene.result.fills[name].rank[at] for name in ("causal", "masked"))
+    return Outcome(
+        bool(masked == 1 and causal > 10),
+        f"{in_caption(scene.result.typed.words[at])} is guess {masked} for the masked model, and guess "
+        f"{causal} for the causal one.",
+    )
+
+
+def _worth(scene: curves.CurveScene) -> Outcome:
+    scratch, tuned = (curves.BY_METHOD.points(scene, line) for line in (curves.SCRATCH, curves.TUNED))
+    return Outcome(
+        scratch[300] < tuned[100],
+        f"Fine-tuning gets {tuned[100]:.0%} from 100 labels. Scratch gets {scratch[100]:.0%} from 100, "
+        f"{scratch[300]:.0%} from 300 and {scratch[1000]:.0%} from 1,000.",
+    )
+
+
+def _cannot_continue(scene: ProbeScene) -> Outcome:
+    result = scene.result
+    both, left, causal = result.both_sides["long"], result.left_only["long"], result.causal
+    return Outcome(
+        left.accuracy < causal.accuracy / 2,
+        f"It falls from {both.accuracy:.0%} right to {left.accuracy:.0%}. The causal model gets "
+        f"{causal.accuracy:.0%} from the same words.",
+    )
+
+
+def _too_short(scene: TuningScene) -> Outcome:
+    tuned, scratch = (scene.result.metrics[name] for name in ("accuracy_pretrained", "accuracy_scratch"))
+    return Outcome(tuned < scratch + 0.05, f"Fine-tuning gets {tuned:.0%}, and scratch gets {scratch:.0%}.")
+
+
+def _too_fast(scene: TuningScene) -> Outcome:
+    tuned, frozen = (scene.result.metrics[name] for name in ("accuracy_pretrained", "accuracy_frozen"))
+    return Outcome(
+        tuned < frozen - 0.15,
+        f"Fine-tuning ends at {tuned:.0%}. Left frozen, the same encoder gives {frozen:.0%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "both-sides",
+        "“A young man moves to … York to find work.” Which model guesses the missing word?",
+        ("Both", "Only the masked model", "Neither"),
+        expected=1,
+        link={"view": "blank", "word": 6},
+        outcome=_both_sides,
+        why="The clue, “York”, comes after the blank, where a causal model may not look.",
+    ),
+    Guide(
+        "worth",
+        "A pretrained encoder gets 100 labels. How many does scratch need to match it?",
+        ("About as many", "Twice as many", "More than three times as many"),
+        expected=2,
+        link={"view": "labels"},
+        outcome=_worth,
+        why="Filling blanks has already taught it which words go together. The labels only name the groups.",
+    ),
+    Guide(
+        "cannot-continue",
+        "Cut each sentence off after its blank. Can the masked model guess next words like the causal one?",
+        ("About as well", "Far worse"),
+        expected=1,
+        link={"view": "pretraining"},
+        outcome=_cannot_continue,
+        why="It has only seen whole sentences, so it takes a blank with nothing after it for the full stop.",
+        shows_failure=True,
+    ),
+    Guide(
+        "too-short",
+        "Pretrain for one pass only, then fine-tune. Does that beat starting from scratch?",
+        ("Yes, by 5 points or more", "No, it is little better or even worse"),
+        expected=1,
+        link={"view": "fine-tune", "pretraining": "short"},
+        outcome=_too_short,
+        why="One pass teaches little more than which words are common, and that tells no sentences apart.",
+        shows_failure=True,
+    ),
+    Guide(
+        "too-fast",
+        "Fine-tune with a learning rate of 0.1, hundreds of times the usual. What happens?",
+        ("It gets there sooner", "It ends far below the frozen encoder"),
+        expected=1,
+        link={"view": "fine-tune", "lr": 0.1},
+        outcome=_too_fast,
+        why="Pretraining is only a starting point. Steps as large as the weights themselves overwrite it.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,132 @@
+"""Three classifiers learn from the same few labels, epoch by epoch."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import HEIGHT, axis, bars, figure
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Step, Trace
+from app.figures.rivals import lead
+from app.lessons.lesson import View
+from app.lessons.masked_language_model.shared import CLASS_TITLES, counted, passes
+from app.lessons.scene import Scene
+from engine.transformer.encoder_tuning import HEAD_LR, Classifier, batch_size, fine_tune
+from engine.transformer.masked_experiment import Classified, starting_point
+from engine.transformer.masked_settings import MaskedSettings
+
+TuningScene = Scene[MaskedSettings, Classified]
+
+BINS = 10
+TITLES = {
+    "scratch": "From scratch: random start",
+    "frozen": "Frozen: only the head learns",
+    "fine-tuned": "Fine-tuned: everything learns",
+}
+
+
+def runs(settings: MaskedSettings) -> Mapping[str, MaskedSettings]:
+    return {"this": settings.job("classify")}
+
+
+def _counts(odds: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """(classes, BINS). A probability of exactly a half counts as "plot", as it does in the accuracy."""
+    bins = np.clip(np.ceil(BINS * (1 + np.tanh(odds / 2)) / 2) - 1, 0, BINS - 1).astype(int)
+    return np.array([np.bincount(bins[classes == label], minlength=BINS) for label in (0, 1)])
+
+
+def _histograms(counts: np.ndarray) -> list[Trace]:
+    centres = (np.arange(BINS) + 0.5) / BINS
+    return [
+        bars(
+            centres,
+            counts[label] * (1 if label else -1),
+            theme.class_colour(label),
+            hatch="/" * label,
+            name=CLASS_TITLES[label],
+            width=0.92 / BINS,
+            textposition="none",
+        )
+        for label in (0, 1)
+    ]
+
+
+def _caption(scene: TuningScene, method: str, moment: int) -> str:
+    recordings = scene.result.recordings
+    accuracy = recordings[method].accuracy[moment]
+    if not moment:
+        return f"**{accuracy:.0%}** right: the head starts at zero, and gives every sentence a half."
+    if method == "scratch":
+        return f"**{accuracy:.0%}** right, from {counted(scene.settings.labels, 'label')} and nothing else."
+    return f"**{accuracy:.0%}** right, {lead(accuracy, recordings['scratch'].accuracy[moment])} scratch."
+
+
+def draw(scene: TuningScene) -> list[Panel]:
+    result = scene.result
+    most = int(np.bincount(result.classes).max())
+    ticks = np.linspace(-most, most, 5)
+    sentences = axis(
+        "Test sentences", -1.03 * most, 1.03 * most, tickvals=ticks, ticktext=[f"{abs(n):.0f}" for n in ticks]
+    )
+    line = {"color": theme.MUTED, "dash": "dot", "width": 1.5}
+    mistakes = [
+        {"type": "rect", "x0": x, "x1": x + 0.5, "y0": 0, "y1": y, "fillcolor": theme.WASH}
+        | {"layer": "below", "line": {"width": 0}}
+        for x, y in ((0, most), (0.5, -most))
+    ]
+    notes = [
+        {"x": x, "y": y * most, "text": "mistakes", "font": {"color": theme.WRONG}}
+        for x, y in ((0.22, 0.88), (0.75, -0.88))
+    ]
+    return [
+        Panel(
+            TITLES[method],
+            figure(
+                [],
+                axis("Its probability of “review”", 0, 1, tickvals=[0, 0.5, 1], tickformat=".0%"),
+                sentences,
+                HEIGHT,
+                barmode="overlay",
+                shapes=[
+                    *mistakes,
+                    {"type": "line", "x0": 0.5, "x1": 0.5, "y0": -most, "y1": most, "line": line},
+                ],
+                annotations=notes,
+                margin={"t": 34, "r": 22},
+                **top_legend(traceorder="reversed"),
+            ),
+            table={"epoch": recording.epochs, "test accuracy": recording.accuracy},
+            width=4,
+            steps=[
+                Step(
+                    f"After {counted(epochs, 'epoch')}" if epochs else "Before training",
+                    _histograms(_counts(recording.odds[moment], result.classes)),
+                    _caption(scene, method, moment),
+                )
+                for moment, epochs in enumerate(recording.epochs)
+            ],
+        )
+        for method, recording in result.recordings.items()
+    ]
+
+
+def maths(scene: TuningScene) -> str:
+    settings, recordings = scene.settings, scene.result.recordings
+    return (
+        "Every sentence starts with the token `[CLS]`. A new head turns the encoder's output there into a "
+        "probability, and the loss is the cross-entropy on the labelled sentences:\n\n"
+        r"$$p(\text{review} \mid x) = \sigma\bigl(w \cdot h_\text{[CLS]}(x) + b\bigr) \qquad "
+        rf"L = -\frac{{1}}{{{settings.labels}}} \sum_{{i=1}}^{{{settings.labels}}} \log p(y_i \mid x_i)$$"
+        f"\n\n**Frozen** keeps the encoder as {passes(settings.pretraining)} of pretraining left it, and "
+        f"trains the head's {recordings['frozen'].trained_weights} weights. **Fine-tuned** starts from the "
+        f"same encoder and trains all {recordings['fine-tuned'].trained_weights:,}, at a rate of "
+        f"{settings.encoder_lr('fine-tuned'):g}. **Scratch** trains them from a random start, at "
+        f"{settings.encoder_lr('scratch'):g}. All three get the same batches of "
+        f"{batch_size(settings.labels)} for {counted(settings.epochs, 'epoch')}, with Adam and a rate of "
+        f"{HEAD_LR:g} for the head. Rates fall steadily to 0."
+    )
+
+
+CODE = (Classifier, starting_point, fine_tune)
+VIEW = View("fine-tune", "Fine-tune", draw, maths, CODE, runs, hides=("task", "method"))

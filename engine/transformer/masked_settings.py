@@ -1,0 +1,141 @@
+"""The settings of the masked language model's three tasks."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Self
+
+from pydantic import BeforeValidator
+
+from engine.downloads import Download
+from engine.errors import BadSetting
+from engine.hub import DISTILBERT
+from engine.settings import About, Settings, Value
+from engine.transformer.encoder_checkpoint import PASSES
+from engine.transformer.labels import well_formed
+from engine.transformer.masked_words import BLANK, split_words
+from engine.transformer.tokens import MAX_TOKENS
+
+EXAMPLE = "A young man moves to New York to find work."
+MAX_CHARACTERS = 5000
+MOST_LABELS = 8000
+
+# The best of three or four rates for each starting point, at 100 labels, on spare training sentences
+SUITED_LR = {"scratch": 3e-3, "short": 3e-3, "medium": 3e-3, "long": 3e-4}
+
+METHODS = {"scratch": "From scratch", "frozen": "Frozen", "fine-tuned": "Fine-tuned"}
+TASKS = {"classify": "Classify sentences", "fill": "Fill blanks in the text", "probe": "Probe pretraining"}
+READS = {
+    "classify": {"labels", "pretraining", "epochs", "lr", "method", "seed"},
+    "fill": {"text", "pretraining", "model"},
+    "probe": {"seed"},
+}
+
+
+class MaskedSettings(Settings):
+    experiment: ClassVar[str] = "masked-language-model"
+
+    labels: Annotated[
+        int,
+        About(
+            "Labelled sentences",
+            "How many training sentences come with a label, half of each class.",
+            2,
+            MOST_LABELS,
+            stops=(2, 10, 30, 100, 300, 1000, 3000),
+        ),
+    ] = 100
+    pretraining: Annotated[
+        str,
+        About(
+            "Pretraining",
+            "How many times the encoder read the training sentences, filling blanks, before it was saved.",
+            choices={name: f"{count} pass{'es' * (count > 1)}" for name, count in PASSES.items()},
+        ),
+    ] = "long"
+    epochs: Annotated[
+        int, About("Epochs", "Passes through the labelled sentences.", 1, 50, stops=(1, 2, 4, 8, 16))
+    ] = 4
+    lr: Annotated[
+        float,
+        About(
+            "Fine-tuning rate",
+            "The pretrained encoder's learning rate. 0 takes one that suits its length of pretraining.",
+            0,
+            0.1,
+            stops=(0, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1),
+            labels={0: "Auto"},
+        ),
+    ] = 0.0
+    method: Annotated[
+        str,
+        About(
+            "Method",
+            "Which classifiers to train. One alone is quicker, and is measured only at the end.",
+            choices={"all": "All three", **METHODS},
+        ),
+    ] = "all"
+    task: Annotated[
+        str,
+        About(
+            "Task",
+            "Train classifiers, guess each word of the text, or score the saved models on test sentences.",
+            choices=TASKS,
+        ),
+    ] = "classify"
+    text: Annotated[
+        str,
+        BeforeValidator(lambda text: well_formed(text) if isinstance(text, str) else text),
+        About("Text", f"Any word can be hidden, or type {BLANK}. Anything past {MAX_TOKENS} tokens is cut."),
+    ] = EXAMPLE
+    model: Annotated[
+        str,
+        About(
+            "Model",
+            f"DistilBERT, a download of {DISTILBERT.megabytes} MB, guesses beside the built-in models.",
+            choices={"built-in": "Built-in", "distilbert": "DistilBERT"},
+        ),
+    ] = "built-in"
+
+    def check(self) -> None:
+        if len(self.text) > MAX_CHARACTERS:
+            raise BadSetting(
+                "text", f"must be at most {MAX_CHARACTERS:,} characters, not {len(self.text):,}."
+            )
+
+    def unused(self) -> set[str]:
+        idle = self.defaults().keys() - READS[self.task] - {"task"}
+        if self.task == "classify":
+            idle |= {"scratch": {"pretraining", "lr"}, "frozen": {"lr"}}.get(self.method, set())
+        return idle
+
+    def job(self, task: str, **changes: Value) -> Self:
+        """One task's settings. What it ignores goes back to the default, so no typed text rides along."""
+        changed = self.but(**{"task": task, "method": "all", **changes})
+        return changed.but(**{name: self.defaults()[name] for name in changed.unused()})
+
+    def methods(self) -> list[str]:
+        return list(METHODS) if self.method == "all" else [self.method]
+
+    def encoder_lr(self, method: str) -> float:
+        tuning = self.lr or SUITED_LR[self.pretraining]
+        return {"scratch": SUITED_LR["scratch"], "frozen": 0.0, "fine-tuned": tuning}[method]
+
+    def cost(self) -> float:
+        if self.task == "probe":
+            return 2.0
+        if self.task == "fill":
+            typed = split_words(self.text)
+            read = len(typed.words) * (typed.tokens - typed.cut)
+            return 0.05 + 1e-5 * read + (4 + 1.5e-3 * read) * (self.model == "distilbert")
+        trained = sum(method != "frozen" for method in self.methods())
+        measuring = min(self.epochs, 4) if self.method == "all" else 1
+        return (
+            0.2
+            + 1e-4 * self.labels
+            + trained * (0.15 * measuring + self.epochs * (0.04 + 6e-4 * self.labels))
+        )
+
+    def private(self) -> bool:
+        return self.text != EXAMPLE
+
+    def downloads(self) -> Sequence[Download]:
+        return [DISTILBERT] if self.task == "fill" and self.model == "distilbert" else []

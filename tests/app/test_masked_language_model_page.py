@@ -1,0 +1,86 @@
+"""What the masked language model's page says, beyond what every page owes."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.figures.payload import payload
+from tests.support import captions, drawn, link_to, results_for
+
+PAGE = "masked-language-model"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        " ",
+        "🙂🙂",
+        "你好世界",
+        "the the the the",
+        "<s> <b>",
+        "$x$ **a**",
+        "___ ___",
+        "\ud800\x00",
+        "zq" * 900,
+    ],
+)
+def test_any_text_gives_guesses_from_both_models(text):
+    drawing = drawn(PAGE, text=text)
+    assert not drawing.notices and json.loads(payload(drawing.panels))
+    for panel in drawing.panels[1:3]:
+        assert 0 < sum(panel.table["probability"]) <= 1.0001
+    assert not re.search(r"\bnan\b", captions(drawing))
+
+
+def test_a_long_text_is_cut_with_a_notice_and_the_strip_follows_the_hidden_word():
+    strip = drawn(PAGE, text="the film " * 100, word=120).panels[0]
+    assert "first 128 of its 201 tokens" in strip.caption
+    shown = strip.figure.data[0].customdata
+    assert 120 in shown and 5 < len(shown) < 25
+
+
+def test_a_typed_blank_opens_as_the_hidden_word_and_has_no_right_answer():
+    drawing = drawn(PAGE, text="It is ___ of the best films of the year.")
+    assert drawing.scene.controls["word"].value == 3
+    assert "Its first guess is **“one”**" in drawing.panels[2].caption
+
+
+def test_the_page_says_when_the_pair_is_not_matched():
+    assert "like-for-like" in captions(drawn(PAGE))
+    assert "Not a fair match" in captions(drawn(PAGE, pretraining="short"))
+
+
+@pytest.mark.parametrize("view", ["pretraining", "fine-tune", "labels", "lengths"])
+def test_retyping_asks_for_no_new_training(view):
+    assert link_to(PAGE, view=view, text="new words").runs() == link_to(PAGE, view=view).runs()
+
+
+def test_the_histograms_hold_the_accuracy_that_the_caption_gives():
+    for panel in drawn(PAGE, view="fine-tune").panels:
+        for step, accuracy in zip(panel.steps, panel.table["test accuracy"], strict=True):
+            plots, reviews = (np.abs(trace["y"]) for trace in step.traces)
+            assert (plots[:5].sum() + reviews[5:].sum()) / 800 == pytest.approx(accuracy)
+            assert f"**{accuracy:.0%}** right" in step.caption
+
+
+def test_the_caption_says_so_when_pretraining_saves_no_labels():
+    link = link_to(PAGE, view="labels")
+    results = results_for(link)
+    assert "saves no labels" not in captions(link.draw(results))
+    scratch = results["From scratch, 10 labels"]
+    results["Fine-tuned, 100 labels"] = replace(
+        scratch, recordings={"fine-tuned": scratch.recordings["scratch"]}
+    )
+    reversed_caption = captions(link.draw(results))
+    assert "saves no labels" in reversed_caption and "behind scratch" in reversed_caption
+
+
+@pytest.mark.slow
+def test_distilbert_gets_a_panel_and_is_called_no_fair_rival():
+    drawing = drawn(PAGE, model="distilbert")
+    assert drawing.panels[3].title.startswith("DistilBERT") and "is **right**" in drawing.panels[3].caption
+    assert "no fair rival" in captions(drawing)
