@@ -1,0 +1,102 @@
+"""The main picture: the members' boundaries, their mean and their disagreement, through training."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.panel import Panel, Step
+from app.lessons.lesson import View
+from app.lessons.neural_ensemble import pictures
+from app.lessons.neural_ensemble.shared import EnsembleScene, against, score, sliced, spread
+from app.lessons.trees import SHORT, amount, score_name
+from engine.ensembles import scores, training
+from engine.ensembles.networks import Networks
+from engine.ensembles.neural_ensemble_experiment import EnsembleResult
+from engine.ensembles.settings import FOREST_SETTINGS
+
+
+def draw(scene: EnsembleScene) -> list[Panel]:
+    result = scene.result
+    chosen = scene.slider("member", "Member in bold", range(1, len(result.answers) + 1), 1) - 1
+    return [_members(result, chosen), _mean(result), _disagreement(result)]
+
+
+def _members(result: EnsembleResult, chosen: int) -> Panel:
+    train, plane, steps = result.train, result.plane, []
+    for moment in result.moments:
+        members, errors = moment.maps.members, moment.scores.member_errors
+        traces = [
+            pictures.boundaries([members[k] for k in range(len(errors))], plane, theme.MUTED, 1.2),
+            pictures.boundaries([members[chosen]], plane, theme.CHOSEN, 3),
+        ]
+        worst, best = score(errors.max(), train), score(errors.min(), train)
+        scored = f"is **{best}** for each" if worst == best else f"runs from **{worst}** to **{best}**"
+        caption = f"Held-out {score_name(train)} {scored}." + (
+            f" Member {chosen + 1}: {score(errors[chosen], train)}." * (worst != best)
+        )
+        caption += f" The contour is at {amount(train.y.mean())}." * train.regression
+        steps.append(Step(f"Epoch {moment.epoch}", traces, caption))
+    picture = pictures.picture(pictures.rows(train, plane), train, plane, SHORT)
+    title = sliced("One contour of each" if train.regression else "Each member's boundary", train)
+    numbers = {"member": np.arange(len(errors)) + 1, "held-out error": errors}
+    return Panel(title, picture, table=numbers, width=4, steps=steps)
+
+
+def _mean(result: EnsembleResult) -> Panel:
+    train, plane, steps = result.train, result.plane, []
+    for moment in result.moments:
+        error, alone, mean = moment.scores.error, moment.scores.member_errors.mean(), moment.maps.mean
+        caption = (
+            f"It scores **{score(error, train)}**, {against(error, alone, train)} "
+            f"the average member's **{score(alone, train)}**."
+        )
+        traces = [pictures.shading(mean, train, plane), pictures.boundaries([mean], plane, theme.INK, 2.5)]
+        steps.append(Step("", traces, caption))
+    numbers = {
+        "epoch": [moment.epoch for moment in result.moments],
+        "the mean's error": [moment.scores.error for moment in result.moments],
+        "the average member's": [moment.scores.member_errors.mean() for moment in result.moments],
+        "disagreement": [moment.scores.disagreement for moment in result.moments],
+    }
+    picture = pictures.picture(pictures.rows(train, plane), train, plane, SHORT)
+    return Panel(sliced("Their mean", train), picture, table=numbers, width=4, steps=steps)
+
+
+def _disagreement(result: EnsembleResult) -> Panel:
+    train, plane = result.train, result.plane
+    trained = max(float(moment.maps.disagreement.max()) for moment in result.moments[1:])
+    highest = pictures.scale_top(trained, train)
+    steps = [
+        Step(
+            "",
+            [pictures.disagreement_map(moment.maps.disagreement, plane, highest)],
+            f"Their standard deviation reaches **{spread(moment.maps.disagreement.max(), train)}** here, "
+            f"and averages **{spread(moment.scores.disagreement, train)}** on held-out rows.",
+        )
+        for moment in result.moments
+    ]
+    picture = pictures.picture(
+        [pictures.grey_rows(train, plane), *pictures.swatches(0, highest)], train, plane, SHORT
+    )
+    return Panel(sliced("Their disagreement", train), picture, width=4, steps=steps)
+
+
+def maths(scene: EnsembleScene) -> str:
+    answers, test = scene.result.answers, scene.result.test
+    together = scores.squared_errors(scores.mean_answer(answers), test).mean()
+    alone, variance = scores.squared_errors(answers, test).mean(), (scores.disagreement(answers) ** 2).mean()
+    total = rf"\frac{{1}}{{{len(answers)}}} \sum_m"
+    return (
+        f"Member $m$ answers $f_m(x)$: {'a number' if test.regression else 'a probability for each class'}. "
+        "The ensemble answers their mean, and their disagreement is their standard deviation:\n\n"
+        rf"$$\bar f = {total} f_m \qquad \sigma^2 = {total} (f_m - \bar f)^2$$"
+        "\n\nIn squared error, the mean beats the average member by exactly that variance. Over the "
+        "held-out rows:\n\n"
+        rf"$$\underbrace{{(\bar f - y)^2}}_{{{together:.4g}}} = "
+        rf"\underbrace{{{total} (f_m - y)^2}}_{{{alone:.4g}}} - \underbrace{{\sigma^2}}_{{{variance:.4g}}}$$"
+        + "\n\nSquares are summed over the classes and halved. A count of mistakes has no such guarantee."
+        * (not test.regression)
+    )
+
+
+CODE = (Networks.layers, training.train, scores.mean_answer, scores.disagreement)
+VIEW = View("boundaries", "The ensemble", draw, maths, CODE, hides=FOREST_SETTINGS)

@@ -1,0 +1,111 @@
+"""Accuracy against compute, beside a random forest."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import Axis, axis, figure
+from app.figures.marks import curve, top_legend, words
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.neural_ensemble.shared import EnsembleScene, score
+from app.lessons.trees import TALL, amount, counted
+from engine.ensembles import compute
+from engine.ensembles.neural_ensemble_experiment import EnsembleResult
+
+MEASURES = {"accuracy": "Accuracy", "brier": "Squared error of the probabilities"}
+POWERS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+
+
+def draw(scene: EnsembleScene) -> list[Panel]:
+    result, test = scene.result, scene.result.test
+    squared = test.regression or scene.choice("measure", "Measure", MEASURES) == "brier"
+    ours, theirs = (
+        budget.squared_errors if squared else budget.errors for budget in (result.networks, result.forest)
+    )
+    one, every, forest = (amount(e) if squared else score(e, test) for e in (ours[0], ours[-1], theirs[-1]))
+    verdict = "level with" if every == forest else "better than" if ours[-1] < theirs[-1] else "worse than"
+    captions = (
+        f"One network scores **{one}** and {result.networks.sizes[-1]} score **{every}**, {verdict} "
+        f"{result.forest.sizes[-1]} trees' **{forest}**."
+        + f" One held-out row is {100 / len(test):.2g} of a point." * (not squared and len(test) > 100)
+        + f" There are only {counted(len(test), 'held-out row')}." * (1 < len(test) <= 100),
+        _price(result),
+    )
+    heights = (ours, theirs) if squared else (1 - ours, 1 - theirs)
+    y = _score_axis(np.concatenate(heights), squared)
+    training = (result.networks.to_train, result.forest.to_train)
+    answering = (result.networks.to_answer, result.forest.to_answer)
+    return [
+        _panel("to train", result, training, heights, y, captions[0]),
+        _panel("to answer one row", result, answering, heights, y, captions[1]),
+    ]
+
+
+def _price(result: EnsembleResult) -> str:
+    networks, forest = result.networks, result.forest
+    ours, theirs = (budget.to_answer * budget.sizes[-1] for budget in (networks, forest))
+    return (
+        f"For each row the networks do **{ours:,.0f}** multiplications, and the forest **{theirs:,.0f}** "
+        "comparisons. A multiplication is the cheaper, above all on a GPU."
+    )
+
+
+def _score_axis(values: np.ndarray, squared: bool) -> Axis:
+    room = 0.14 * float(np.ptp(values)) or 0.05 * float(values.max()) or 0.05
+    low, high = values.min() - room, values.max() + room
+    if squared:
+        return axis("Held-out mean squared error", max(low, 0), high, tickformat="~s" if high > 1000 else "")
+    return axis("Held-out accuracy", low, high, tickformat=".1~%", nticks=6)
+
+
+def _panel(
+    job: str,
+    result: EnsembleResult,
+    costs: tuple[float, float],
+    heights: tuple[np.ndarray, ...],
+    y: Axis,
+    caption: str,
+) -> Panel:
+    sizes = result.networks.sizes, result.forest.sizes
+    spent = [np.log10(cost * size) for cost, size in zip(costs, sizes, strict=True)]
+    looks = (
+        ("Networks", theme.CHOSEN, "solid", "circle"),
+        ("Trees of a forest", theme.PLAIN, "dash", "square"),
+    )
+    traces = []
+    for x, height, size, look in zip(spent, heights, sizes, looks, strict=True):
+        traces.append(curve(x, height, *look) | {"hovertemplate": "%{y}"})
+        ends = [(x[0], height[0], f"{size[0]}  "), (x[-1], height[-1], f"  {size[-1]}")]
+        traces.append(words(ends, theme.MUTED, textposition=["middle left", "middle right"]))
+    low, high = min(x[0] for x in spent) - 0.4, max(x[-1] for x in spent) + 0.5
+    powers = list(range(max(0, int(np.ceil(low))), int(high) + 1))
+    ticks = {"tickvals": powers, "ticktext": ["10" + "".join(POWERS[int(d)] for d in str(p)) for p in powers]}
+    numbers = {
+        "model": [look[0] for look, size in zip(looks, sizes, strict=True) for _ in size],
+        "how many": np.concatenate(sizes),
+        "operations": (10 ** np.concatenate(spent)).round(),
+        y["title"]["text"].lower(): np.concatenate(heights),
+    }
+    x = axis(f"Operations {job}", low, high, zeroline=False, **ticks)
+    picture = figure(traces, x, y, TALL - 10, margin={"t": 30}, **top_legend())
+    return Panel(f"Against the cost {job}", picture, caption, numbers, width=6)
+
+
+def maths(scene: EnsembleScene) -> str:
+    result = scene.result
+    products = " + ".join(rf"{inputs} \cdot {outputs}" for inputs, outputs in result.sizes)
+    return (
+        f"A member answers a row with ${products} = {result.networks.to_answer:.0f}$ multiplications. "
+        "Training takes about three times that for each row of each epoch:\n\n"
+        rf"$${compute.PASSES} \cdot {result.networks.to_answer:.0f} \cdot {len(result.train)} \cdot "
+        rf"{scene.settings.epochs} = {result.networks.to_train:.0f}$$"
+        f"\n\nA tree answers with {result.forest.to_answer:.1f} comparisons on average. To grow, it passes "
+        f"each row at each split once for each column offered, {result.forest.to_train:,.0f} times in all; "
+        "sorting and surrogates are not counted.\n\n"
+        r"Cost grows as the number $k$ of members, but the part of the squared error that averaging can "
+        r"remove falls only as $1/k$: the second member buys half of it. Each point is a mean over groups "
+        "of that size."
+    )
+
+
+VIEW = View("compute", "Against compute", draw, maths, (compute.budget, compute.forest_budget))

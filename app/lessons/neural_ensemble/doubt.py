@@ -1,0 +1,110 @@
+"""Disagreement as a warning: of mistakes, and of being far from the data."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import bars, figure, named_axis
+from app.figures.marks import around, lines, words
+from app.figures.panel import Panel
+from app.lessons.lesson import View
+from app.lessons.neural_ensemble import pictures
+from app.lessons.neural_ensemble.shared import EnsembleScene, sliced, spread
+from app.lessons.trees import TALL, amount, counted, error_axis
+from engine.ensembles import scores
+from engine.ensembles.maps import outside
+from engine.ensembles.neural_ensemble_experiment import EnsembleResult
+from engine.ensembles.settings import FOREST_SETTINGS
+
+GROUPS = 4
+HEIGHT = TALL + 20
+
+
+def draw(scene: EnsembleScene) -> list[Panel]:
+    return [_far_away(scene.result), _mistakes(scene.result)]
+
+
+def beyond_the_data(result: EnsembleResult) -> np.ndarray:
+    """(up, across): the cells of the wide plane that lie outside the data's box."""
+    return outside(result.plane, result.wide_plane, result.wide_maps.disagreement.shape)
+
+
+def _far_away(result: EnsembleResult) -> Panel:
+    train, wide, maps = result.train, result.wide_plane, result.wide_maps
+    highest = pictures.scale_top(float(maps.disagreement.max()), train)
+    traces = [
+        pictures.disagreement_map(maps.disagreement, wide, highest),
+        *pictures.swatches(0, highest),
+        pictures.grey_rows(train, wide),
+        lines([around((*result.plane.spans[0], *result.plane.spans[1]))], theme.INK, 1.5, "dash"),
+    ]
+    far, near = beyond_the_data(result), result.moments[-1].scores.disagreement
+    caption = "No plotted column is numeric, so there is nowhere beyond the data."
+    if far.any():
+        caption = (
+            f"Outside the dashed box there is no data. Disagreement there averages "
+            f"**{spread(maps.disagreement[far].mean(), train)}**, "
+            f"against **{spread(near, train)}** on held-out rows."
+        )
+        if not train.regression:
+            sure = (maps.mean.lead[far] > 0.9).mean()
+            caption += f" On **{sure:.0%}** of it, one class leads by over 90 points."
+    picture = pictures.picture(traces, train, wide, HEIGHT)
+    return Panel(sliced("Disagreement far from the data", train), picture, caption, width=7)
+
+
+def _mistakes(result: EnsembleResult) -> Panel:
+    test, title = result.test, "Does disagreement warn of mistakes?"
+    if result.moments[-1].scores.disagreement <= 1e-4 * (test.y.std() if test.regression else 1):
+        return Panel(
+            title, caption="The members agree on every held-out row, so there is no warning.", width=5
+        )
+    groups = scores.error_by_disagreement(result.answers, test, GROUPS)
+    errors, at = [float(group.mean()) for group in groups], list(range(len(groups)))
+    said = [
+        amount(group.mean()) if test.regression else f"{group.sum():.0f} of {len(group)}" for group in groups
+    ]
+    traces = [
+        bars(at, errors, theme.WRONG, textposition="none", width=0.65),
+        words(list(zip(at, errors, said, strict=True)), textposition="top center"),
+    ]
+    names = ["least", "less", "more", "most"] if len(groups) == GROUPS else [str(k + 1) for k in at]
+    x, y = (
+        named_axis("Held-out rows, by how much members disagree", names),
+        error_axis(test, 1.05 * max(errors)),
+    )
+    total, rows = sum(group.sum() for group in groups), counted(len(groups[-1]), "row")
+    caption = "The ensemble makes no error on the held-out rows."
+    if total:
+        share, fair = groups[-1].sum() / total, len(groups[-1]) / len(test)
+        verdict = "more than" if share > fair + 0.005 else "no more than"
+        caption = (
+            f"The most disputed {rows} hold **{share:.0%}** of the ensemble's error: "
+            f"{verdict} their fair share, {fair:.0%}."
+        )
+    numbers = {"disagreement": names, "rows": [len(group) for group in groups], "error": errors}
+    return Panel(title, figure(traces, x, y, HEIGHT), caption, numbers, width=5)
+
+
+def maths(scene: EnsembleScene) -> str:
+    answers, test = scene.result.answers, scene.result.test
+    disputed = scores.disagreement(answers)
+    answered = answers[:, disputed.argmax()]
+    own = answered[:, scores.mean_answer(answered).argmax()]
+    return (
+        "On the most disputed held-out row, "
+        f"the members {'answer' if test.regression else 'give the winning class'}"
+        f" from ${own.min():.3g}$ to ${own.max():.3g}$, and\n\n"
+        rf"$$\sigma(x) = \sqrt{{\frac{{1}}{{{len(own)}}} \sum_m \bigl(f_m(x) - \bar f(x)\bigr)^2}}"
+        rf" = {disputed.max():.3g}$$"
+        "\n\nIt needs no label, so it can be worked out for any new row. Far from the data a ReLU network "
+        r"is linear along each ray, $z(tx) \approx t\,Wx$, until the inputs reach their cap. "
+        + (
+            "Members with different slopes drift apart."
+            if test.regression
+            else "So its softmax grows ever surer, and members whose slopes favour the same class agree."
+        )
+    )
+
+
+CODE = (scores.disagreement, scores.error_by_disagreement)
+VIEW = View("doubt", "Disagreement", draw, maths, CODE, hides=FOREST_SETTINGS)

@@ -1,0 +1,105 @@
+"""Guided experiments."""
+
+from app.lessons.lesson import Guide, Outcome
+from app.lessons.neural_ensemble.doubt import beyond_the_data
+from app.lessons.neural_ensemble.shared import EnsembleScene
+
+
+def _wisdom(scene: EnsembleScene) -> Outcome:
+    scores = scene.result.moments[-1].scores
+    saved, beaten = (
+        1 - scores.error / scores.member_errors.mean(),
+        (scores.member_errors > scores.error).sum(),
+    )
+    return Outcome(
+        saved > 0.1,
+        f"The mean's squared error is {abs(saved):.0%} below the average member's, "
+        f"and it beats {beaten} of the {len(scores.member_errors)}.",
+    )
+
+
+def _clones(scene: EnsembleScene) -> Outcome:
+    metrics = scene.result.metrics
+    return Outcome(
+        metrics["disagreement"] < 0.002,
+        f"Their disagreement is {metrics['disagreement']:.3f}. The mean is right on "
+        f"{metrics['accuracy']:.1%} of held-out rows, and a member on {metrics['member_accuracy']:.1%}.",
+    )
+
+
+def _mean_weights(scene: EnsembleScene) -> tuple[float, str]:
+    answers, weights = (scene.result.metrics[name] for name in ("accuracy", "mean_weights_accuracy"))
+    return (
+        answers - weights,
+        f"The mean weights get {weights:.0%} of held-out rows right, and the mean answer {answers:.0%}.",
+    )
+
+
+def _collapse(scene: EnsembleScene) -> Outcome:
+    lost, happened = _mean_weights(scene)
+    return Outcome(lost > 0.2, happened)
+
+
+def _shared_start(scene: EnsembleScene) -> Outcome:
+    lost, happened = _mean_weights(scene)
+    return Outcome(lost < 0.05, happened)
+
+
+def _far_away(scene: EnsembleScene) -> Outcome:
+    result = scene.result
+    far, near = result.wide_maps.disagreement[beyond_the_data(result)].mean(), result.metrics["disagreement"]
+    return Outcome(
+        far < near / 2, f"Disagreement is {far:.3f} beyond the data, and {near:.3f} on held-out rows."
+    )
+
+
+GUIDES = (
+    Guide(
+        "wisdom",
+        "Eight networks learn a disease's progress from the same patients. How good is their mean?",
+        ("As good as the average member", "Over a tenth better"),
+        expected=1,
+        link={"data": "diabetes", "view": "compute"},
+        outcome=_wisdom,
+        why="Each member fits the noise in its own way. What they share survives, and the rest cancels.",
+    ),
+    Guide(
+        "clones",
+        "Give all members the same start, the same order and the same dropout. How far do they disagree?",
+        ("A little less", "Not at all"),
+        expected=1,
+        link={"vary_init": False, "vary_order": False, "vary_dropout": False},
+        outcome=_clones,
+        why="Training holds no other chance. This is one network, at eight times the price.",
+    ),
+    Guide(
+        "weights",
+        "One network is cheaper to run than eight. Can we just average the members' weights?",
+        ("Yes, it is about as good", "No, it loses over 20 points"),
+        expected=1,
+        link={"data": "circles", "view": "weights"},
+        outcome=_collapse,
+        why="Unit 5 of one member has nothing to do with unit 5 of another, so their mean detects nothing.",
+        shows_failure=True,
+    ),
+    Guide(
+        "siblings",
+        "Now start all members from the same weights. Does averaging the weights still fail?",
+        ("Yes, as badly", "No, it loses little or nothing"),
+        expected=1,
+        link={"data": "circles", "vary_init": False, "view": "weights"},
+        outcome=_shared_start,
+        why="The start decides which unit takes which job, so like is now averaged with like.",
+    ),
+    Guide(
+        "far",
+        "No member has seen a point far outside the two circles. Do they disagree more out there?",
+        ("Yes, far more", "No, even less"),
+        expected=1,
+        link={"data": "circles", "view": "doubt"},
+        outcome=_far_away,
+        why="All members carry the outer ring's class outwards, ever more surely. A bias that they share "
+        "shows as agreement, so agreement is no proof that a row is familiar.",
+        shows_failure=True,
+    ),
+)

@@ -1,0 +1,115 @@
+"""Boundaries, regions and disagreement over the plane."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from app.figures import theme
+from app.figures.basics import heatmap
+from app.figures.marks import dots, lines
+from app.figures.panel import Trace
+from app.figures.partition import places, plane_figure, points, vote_map
+from app.lessons.trees import amount
+from engine.data.tables import Table
+from engine.ensembles.maps import CELLS, Regions
+from engine.trees.partition import Plane
+
+MOST_DOTS = 500
+
+
+def _some(table: Table) -> Table:
+    return table.take(np.arange(0, len(table), len(table) // MOST_DOTS + 1))
+
+
+def picture(traces: Sequence[Trace], train: Table, plane: Plane, height: int) -> go.Figure:
+    """Every scale is a line of the legend, not a colour bar, so that neighbouring planes line up."""
+    return plane_figure(traces, train, plane, height).update_layout(margin_t=4)
+
+
+def rows(train: Table, plane: Plane) -> list[Trace]:
+    traces = points(_some(train), plane, scale_of=train)
+    if not train.regression:
+        return traces
+    for trace in traces:
+        trace["marker"].pop("colorbar", None)
+    return [*traces, *swatches(float(train.y.min()), float(train.y.max()))]
+
+
+def grey_rows(train: Table, plane: Plane) -> Trace:
+    return dots(*places(_some(train), plane), {"color": theme.INK, "size": 3, "opacity": 0.5})
+
+
+def swatches(low: float, high: float) -> list[Trace]:
+    """The ends and the middle of the scale of amounts."""
+    look = {"symbol": "square", "size": 12, "line": {"color": theme.MUTED, "width": 0.6}}
+    return [
+        dots([None], [None], {"color": colour, **look}, name=amount(value))
+        for value, (_, colour) in zip(np.linspace(low, high, 3), theme.AMOUNT, strict=True)
+    ]
+
+
+def boundaries(regions: Sequence[Regions], plane: Plane, colour: str, width: float, **more: Any) -> Trace:
+    (left, right), (bottom, top) = plane.spans
+    x, y = np.concatenate([_traced(region, plane) for region in regions], axis=1)
+    return lines([], colour, width, **more) | {
+        "x": (left + (right - left) * x).astype(_precision(left, right)),
+        "y": (bottom + (top - bottom) * y).astype(_precision(bottom, top)),
+    }
+
+
+def _precision(low: float, high: float) -> str:
+    return "f4" if max(abs(low), abs(high)) < min(1e3 * (high - low), 1e30) and high - low > 1e-30 else "f8"
+
+
+def _traced(regions: Regions, plane: Plane) -> np.ndarray:
+    """(2, points) from 0 to 1, as strokes with NaN between them: marching squares, for any number of classes.
+
+    A border crosses between two neighbouring cells where their leads would meet at zero.
+    """
+    answer, lead = regions.answer, regions.lead.astype(float) + 1e-6
+    for axis in (0, 1):
+        if plane.categorical[1 - axis]:  # a level is a band, with a sharp edge
+            answer, lead = (a.repeat(-(-CELLS // a.shape[axis]), axis) for a in (answer, lead))
+    up, across = ((np.arange(n) + 0.5) / n for n in answer.shape)
+    at = np.add.outer(1j * up, across)
+    corners = [np.s_[:-1, :-1], np.s_[:-1, 1:], np.s_[1:, 1:], np.s_[1:, :-1]]
+    sides = list(zip(corners, [*corners[1:], corners[0]], strict=True))
+    crossed = np.array([answer[a] != answer[b] for a, b in sides])
+    square = crossed.any(axis=0)
+    crossing = np.array(
+        [((at[a] * lead[b] + at[b] * lead[a]) / (lead[a] + lead[b]))[square] for a, b in sides]
+    ).T
+    crossed = crossed[:, square].T  # (squares, 4)
+    plain, middle = crossed.sum(axis=1) == 2, (crossing * crossed).sum(axis=1) / crossed.sum(axis=1)
+    fork, side = np.nonzero(crossed & ~plain[:, None])
+    strokes = np.r_[crossing[plain][crossed[plain]].reshape(-1, 2), np.c_[middle[fork], crossing[fork, side]]]
+    points = np.c_[strokes, np.full(len(strokes), complex(np.nan, np.nan))].ravel()
+    return np.array([points.real, points.imag])
+
+
+def shading(regions: Regions, train: Table, plane: Plane) -> Trace:
+    """The leading class's colour, fading as its lead shrinks; or the predicted value."""
+    lead = regions.lead.astype(float)
+    if train.regression:
+        value = train.y.mean() + train.y.std() * np.where(regions.answer, lead, -lead)
+        shares = value.clip(train.y.min(), train.y.max())[..., None]
+    else:
+        shares = np.eye(len(train.class_names))[regions.answer] * lead[..., None]
+    return vote_map(shares, train, (*plane.spans[0], *plane.spans[1]), 0.45)[0]
+
+
+def disagreement_map(spread: np.ndarray, plane: Plane, highest: float) -> Trace:
+    (left, right), (bottom, top) = plane.spans
+    dx, dy = (right - left) / spread.shape[1], (top - bottom) / spread.shape[0]
+    cells = {"x0": left + dx / 2, "dx": dx, "y0": bottom + dy / 2, "dy": dy}
+    smooth = {} if any(plane.categorical) else {"zsmooth": "best"}
+    return heatmap(spread.astype(_precision(0, highest)), 0, highest, **cells, **smooth)
+
+
+def scale_top(spread: float, train: Table) -> float:
+    """A round number at or above it. Rounding error in members that agree must not fill the scale."""
+    least = max(spread, 0.05 * (float(train.y.std()) or 1) if train.regression else 0.1)
+    power = 10 ** np.floor(np.log10(least))
+    return float(power * np.ceil(round(least / power, 3)))

@@ -1,0 +1,29 @@
+"""What the views of the neural ensemble page share."""
+
+from app.lessons.scene import Scene
+from app.lessons.trees import amount
+from engine.data.tables import Table
+from engine.ensembles.neural_ensemble_experiment import EnsembleResult
+from engine.ensembles.settings import EnsembleSettings
+
+EnsembleScene = Scene[EnsembleSettings, EnsembleResult]
+
+
+def score(error: float, table: Table) -> str:
+    """Accuracy to a decimal, as an ensemble's gain is small; or mean squared error."""
+    return amount(error) if table.regression else f"{1 - error:.1%}"
+
+
+def against(error: float, rival: float, table: Table) -> str:
+    """How one error compares with another, as shown."""
+    if score(error, table) == score(rival, table):
+        return "level with"
+    return "better than" if error < rival else "worse than"
+
+
+def spread(disagreement: float, table: Table) -> str:
+    return amount(disagreement) if table.regression else f"{disagreement:.3f}"
+
+
+def sliced(title: str, table: Table) -> str:
+    return title + ": a slice" * (len(table.columns) > 2)

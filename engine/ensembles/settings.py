@@ -1,0 +1,89 @@
+"""The settings of a neural ensemble. Those that shape a tree are for the forest that it is compared with."""
+
+from collections.abc import Sequence
+from math import log2
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from engine.continual.settings import BatchSize, LearningRate
+from engine.data.tables import Table
+from engine.ensembles.encoding import MOST_LEVELS
+from engine.ensembles.networks import layer_sizes, multiplications
+from engine.ensembles.training import Schedule
+from engine.settings import About
+from engine.trees.settings import DATA, TableSettings
+
+HELD_OUT = 0.25
+FOREST_TREES = 32
+FOREST_SETTINGS = ("criterion", "min_split", "min_leaf", "surrogates")
+
+
+class EnsembleSettings(TableSettings):
+    experiment: ClassVar[str] = "neural-ensemble"
+
+    data: Annotated[str, DATA] = "moons"
+    members: Annotated[int, About("Members", "How many networks are averaged.", 2, 32, (2, 4, 8, 16, 32))] = 8
+    vary_init: Annotated[
+        bool,
+        About("Own initial weights", "Each member starts from its own weights, not from one shared draw."),
+    ] = True
+    vary_order: Annotated[
+        bool, About("Own data order", "Each member meets the rows in its own order, not in a shared one.")
+    ] = True
+    vary_dropout: Annotated[
+        bool, About("Own dropout masks", "Each member drops its own units at each step, not the same ones.")
+    ] = True
+    dropout: Annotated[
+        float,
+        About("Dropout", "The share of hidden units dropped at each step.", 0, 0.9, (0, 0.05, 0.1, 0.2, 0.5)),
+    ] = 0.1
+    hidden: Annotated[
+        int, About("Hidden units", "In each of the two hidden layers.", 1, 256, (1, 2, 4, 8, 16, 32, 64, 128))
+    ] = 32
+    epochs: Annotated[
+        int, About("Epochs", "Passes over the training rows.", 1, 1000, (1, 3, 10, 30, 100, 300))
+    ] = 30
+    batch_size: BatchSize = 32
+    lr: LearningRate = 0.01
+    max_rows: Annotated[
+        int,
+        About(
+            "Most rows",
+            "A larger table is sampled down to this many rows, of which a quarter is held out.",
+            4,
+            200_000,
+            stops=(40, 100, 200, 400, 1000, 4000, 20_000),
+        ),
+    ] = 4000
+
+    def sample(self) -> Table:
+        table = self.table()
+        return table.take(np.random.default_rng([self.seed, 2]).permutation(len(table)) < self.max_rows)
+
+    def schedule(self, rows: int) -> Schedule:
+        return Schedule(self.epochs, -(-rows // self.batch_size), self.lr, self.dropout)
+
+    def notes(self) -> Sequence[str]:
+        rows = len(self.table())
+        sampled = f"Using {self.max_rows:,} of the {rows:,} rows, drawn at random. max_rows sets how many."
+        return [*super().notes(), *[sampled] * (rows > self.max_rows)]
+
+    def unused(self) -> set[str]:
+        unused = super().unused() | (set() if self.dropout else {"vary_dropout"})
+        return unused if np.isnan(self.table().x).any() else unused | {"surrogates"}
+
+    def cost(self) -> float:
+        table = self.table()
+        rows, columns, outputs = (
+            min(len(table), self.max_rows),
+            len(table.columns),
+            len(table.class_names) or 1,
+        )
+        inputs = columns + min(MOST_LEVELS, sum(len(column.levels) for column in table.columns))
+        products = multiplications(layer_sizes(inputs, self.hidden, outputs))
+        a_row = self.members * (1e-10 * products + 2e-8 * (self.hidden + outputs))
+        steps = self.epochs * -(-rows // self.batch_size)
+        searched = columns**0.5 + columns * ("surrogates" not in self.unused())
+        forest = FOREST_TREES * 5e-8 * rows * log2(rows + 1) * searched
+        return 0.1 + 6e-4 * steps + a_row * (self.epochs * rows + 20_000) + forest
