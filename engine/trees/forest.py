@@ -9,6 +9,7 @@ from engine.data.tables import Table
 from engine.experiment import Progress, no_progress
 from engine.trees.cuts import presort
 from engine.trees.grow import grow_trees
+from engine.trees.pruning import prune, pruning_path
 from engine.trees.tree import Growth, Tree
 
 ROWS_AT_ONCE = 16_000  # small trees grow side by side, to share the cost of each NumPy call
@@ -67,6 +68,7 @@ def grow_forest(
     *,
     bootstrap: bool = True,
     voting: str = "majority",
+    pruning: float = 0,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Forest:
@@ -87,6 +89,8 @@ def grow_forest(
         batch = slice(len(grown), len(grown) + max(1, ROWS_AT_ONCE // n))
         samples = [np.repeat(np.arange(n), drawn) for drawn in copies[batch]]
         grown += grow_trees(data, samples, rngs[batch], growth, report)
+    if pruning:
+        grown = [prune(tree, pruning_path(tree), pruning) for tree in grown]  # each on its own sample
     return Forest(tuple(grown), copies, voting)
 
 

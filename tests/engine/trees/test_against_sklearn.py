@@ -86,6 +86,16 @@ def test_pruning_path_and_pruned_trees(name):
         assert len(pruned.leaves()) == path.leaves[path.alphas <= alpha][-1]
 
 
+def test_a_forest_prunes_each_tree_on_its_own_sample():
+    table = load_table("diabetes")
+    whole, pruned = (grow_forest(table, 4, Growth(max_depth=4), pruning=strength) for strength in (0, 0.02))
+    for k, tree in enumerate(pruned.trees):
+        sample = table.take(pruned.sample(k))
+        model = reference(sample, max_depth=4, ccp_alpha=0.02 * sample.y.var(), random_state=0)
+        np.testing.assert_allclose(tree.predict(sample.x), model.predict(sample.x))
+        assert 1 < len(tree.leaves()) < len(whole.trees[k].leaves())
+
+
 @pytest.mark.parametrize("splits", [1, 2, 5, 12])
 def test_growth_order_is_best_first(splits):
     table = load_table("diabetes")
