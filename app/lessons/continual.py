@@ -1,5 +1,6 @@
 """Words and controls that the continual-learning pages share."""
 
+import re
 from collections.abc import Sequence
 
 from app.lessons.scene import Scene
@@ -13,6 +14,12 @@ def moment_label(moment: Moment) -> str:
 
 def task_names(names: Sequence[str]) -> list[str]:
     return [f"{task + 1}: {name}" for task, name in enumerate(names)]
+
+
+def class_in_maths(names: Sequence[str], label: int) -> str:
+    """A class's name may be a viewer's text. One that Markdown could act on gives way to its number."""
+    name = names[label]
+    return name if re.fullmatch(r"[^\W_]+([ _-][^\W_]+)*", name) else f"class {label + 1}"
 
 
 def pick_image(scene: Scene, labels: Sequence[int], class_names: Sequence[str], default: int = 0) -> int:

@@ -10,13 +10,21 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 import assets
+from engine import uploads
 from engine.devices import to_numpy, to_tensor
 
 SIDE = 28
 FEATURES = 512
 SOURCES = {"mnist": "MNIST digits", "fashion": "Fashion-MNIST"}  # what each backbone was trained on
 
-_extracted: LRUCache[tuple[str, str, bytes], np.ndarray] = LRUCache(200 * 2**20, lambda array: array.nbytes)
+Kept = LRUCache[tuple[str, str, bytes], np.ndarray]
+
+
+def _new_store() -> Kept:
+    return LRUCache(200 * 2**20, lambda array: array.nbytes)
+
+
+_extracted = _new_store()
 
 
 class Backbone(nn.Sequential):
@@ -35,7 +43,7 @@ class Backbone(nn.Sequential):
 
 def source_for(dataset: str) -> str:
     """A backbone must come from other data than the stream, or it has seen the future."""
-    return "mnist" if dataset.startswith("fashion") else "fashion"
+    return "mnist" if dataset in ("fashion", "fashion-full") else "fashion"
 
 
 def pretrained(source: str, device: str) -> Backbone:
@@ -54,15 +62,23 @@ def as_input(images: np.ndarray, device: str) -> Tensor:
     return x if x.shape[2:] == (SIDE, SIDE) else F.interpolate(x, (SIDE, SIDE), mode="bilinear")
 
 
+def kept_for(dataset: str) -> Kept:
+    """Where a data set's features are remembered. An upload's must go when it does."""
+    if uploads.is_token(dataset):
+        return uploads.find(dataset).remembered("backbone features", _new_store)
+    return _extracted
+
+
 @torch.no_grad()
-def features(images: np.ndarray, source: str, device: str) -> np.ndarray:
-    """(n, 512), read-only. Each process extracts them once for the same images."""
+def features(images: np.ndarray, source: str, device: str, kept: Kept | None = None) -> np.ndarray:
+    """(n, 512), read-only. With `kept`, they are extracted once for the same images."""
     key = (source, device, sha256(images.tobytes()).digest())
-    if (found := _extracted.get(key)) is None:
-        backbone = pretrained(source, device)
-        chunks = (images[start : start + 256] for start in range(0, len(images), 256))
-        found = np.concatenate([to_numpy(backbone(as_input(chunk, device))) for chunk in chunks])
-        found.flags.writeable = False
-        if found.nbytes <= _extracted.maxsize:
-            _extracted[key] = found
+    if kept is not None and key in kept:
+        return kept[key]
+    backbone = pretrained(source, device)
+    chunks = (images[start : start + 256] for start in range(0, len(images), 256))
+    found = np.concatenate([to_numpy(backbone(as_input(chunk, device))) for chunk in chunks])
+    found.flags.writeable = False
+    if kept is not None and found.nbytes <= kept.maxsize:
+        kept[key] = found
     return found

@@ -49,14 +49,20 @@ class ClassifierBiasSettings(SplitSettings):
     def cosine(self) -> bool:
         return self.method in ("cosine", "lucir")
 
+    def most_split_tasks(self) -> int:
+        """Old against new needs no second class in the last task, so three classes will do."""
+        return 2 if self.listing().classes == 3 else super().most_split_tasks()
+
     def unused(self) -> set[str]:
         return {"memory", "replay"} if self.method == "naive" else set() if self.memory else {"replay"}
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         replayed = (
             1 if self.replay == "balanced" else (self.tasks - 1) * min(1, self.memory / self.examples())
         )
-        return super().cost() * {"naive": 1, "lucir": 2 + 2 * replayed}.get(self.method, 1.2 + replayed)
+        return super().training_cost() * {"naive": 1, "lucir": 2 + 2 * replayed}.get(
+            self.method, 1.2 + replayed
+        )
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ import numpy as np
 
 from engine.continual import scores
 from engine.continual.compare_entrants import ENTRANTS, Entrant
-from engine.continual.features import FeatureSettings, encoded, extractor
+from engine.continual.features import LastLayerSettings, encoded, extractor
 from engine.continual.settings import (
-    Dataset,
     Epochs,
     Memory,
     Rotation,
@@ -20,13 +19,13 @@ from engine.continual.settings import (
     Tasks,
     TrainPerClass,
 )
-from engine.downloads import Download
+from engine.data.image_settings import ImageSettings
 from engine.errors import BadSetting
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About, Settings
 
 
-class CompareSettings(Settings):
+class CompareSettings(ImageSettings):
     """The data and the passes over it are shared. Network, optimiser and rate are each method's own."""
 
     experiment = "compare"
@@ -34,7 +33,6 @@ class CompareSettings(Settings):
     method: Annotated[
         str, About("Method", "The method to measure.", choices={k: e.title for k, e in ENTRANTS.items()})
     ] = "naive"
-    dataset: Dataset = "fashion"
     stream: StreamKind = "split"
     tasks: Tasks = 5
     rotation: Rotation = 30.0
@@ -78,8 +76,8 @@ class CompareSettings(Settings):
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
         return self.data().offers()
 
-    def downloads(self) -> Sequence[Download]:
-        return self.data().downloads()
+    def notes(self) -> Sequence[str]:
+        return self.data().notes()
 
     def cost(self) -> float:
         return self.own().cost() * (1.3 if self.transfer else 0.7)  # nothing is recorded
@@ -111,7 +109,7 @@ class Spread:
 
 def run(settings: CompareSettings, context: Context) -> CompareResult:
     stream, own, report = settings.data().make_stream(), settings.own(), settings.entrant.report
-    if isinstance(own, FeatureSettings):  # extracted before the clock starts, as they may be cached already
+    if isinstance(own, LastLayerSettings):  # extracted before the clock starts, as they may be cached already
         encoded(stream, extractor(own, stream, context.device), context.device)
     start = process_time()
     whole = report(own, stream, context.part(0, 0.5 if settings.transfer else 1))

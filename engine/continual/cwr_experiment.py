@@ -12,13 +12,14 @@ from engine.continual import scores
 from engine.continual.cwr import Cwr
 from engine.continual.cwr_backbone import TrainableBackbone
 from engine.continual.cwr_merges import Merge, record
-from engine.continual.features import FeatureSettings, encoded, extractor, typical_size
+from engine.continual.features import LastLayerSettings, encoded, extractor, typical_size
 from engine.continual.head_scores import HeldOut, Progression
 from engine.continual.loop import train
 from engine.continual.plain_head import PlainHead
 from engine.continual.settings import LearningRate
 from engine.continual.tasks import TaskData
-from engine.data import images, repeats, streams
+from engine.data import repeats, streams
+from engine.data.image_settings import Misfit
 from engine.data.streams import Stream
 from engine.errors import BadSetting
 from engine.experiment import Context, Experiment, Result
@@ -28,8 +29,10 @@ BACKBONES = {"fixed": "Fixed throughout", "first-batch": "Trained on batch 1"}
 DEALERS = {"instances": repeats.new_instances, "repeats": repeats.with_repeats}
 
 
-class CwrSettings(FeatureSettings):
+class CwrSettings(LastLayerSettings):
     experiment = "cwr"
+    splitting = ("split", "repeats")
+    unsplit = "instances"
 
     stream: Annotated[
         str,
@@ -57,19 +60,26 @@ class CwrSettings(FeatureSettings):
     def trains_backbone(self) -> bool:
         return self.features == "backbone" and self.backbone == "first-batch"
 
-    def splits_classes(self) -> bool:
-        return self.stream in ("split", "repeats")
+    def smallest_class(self) -> int:
+        return min(self.train_per_class, *self.listing().train_counts)
+
+    def most_tasks(self) -> int:
+        """A class that comes back needs an image for each visit."""
+        most = super().most_tasks()
+        return min(most, self.smallest_class()) if self.stream in DEALERS else most
 
     def make_stream(self) -> Stream:
         if self.stream not in DEALERS:
             return super().make_stream()
-        return DEALERS[self.stream](images.load(self.dataset), self.tasks, self.train_per_class, self.seed)
+        return DEALERS[self.stream](self.load(), self.tasks, self.train_per_class, self.seed)
 
     def check(self) -> None:
         super().check()
-        if self.stream == "instances" and self.train_per_class < self.tasks:
-            reason = f"{self.train_per_class} images of a class cannot be shared among {self.tasks} batches."
-            raise BadSetting("train_per_class", reason)
+        if self.stream in DEALERS and (fewest := self.smallest_class()) < self.tasks:
+            reason = f"{fewest} images of a class cannot be shared among {self.tasks} batches."
+            if fewest == self.train_per_class:
+                raise BadSetting("train_per_class", reason)
+            raise Misfit("tasks", reason, fewest)
 
     def unused(self) -> set[str]:
         return super().unused() | (set() if self.features == "backbone" else {"backbone"})
@@ -77,11 +87,11 @@ class CwrSettings(FeatureSettings):
     def examples(self) -> int:
         return super().examples() // (self.tasks if self.stream in DEALERS else 1)
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         heads = 2 * steps * (2e-4 + 2e-9 * self.batch_size * self.width())
         first_batch = self.epochs * self.examples() / self.tasks * (2e-4 + 1e-3 / self.batch_size)
-        return super().cost() + heads + self.trains_backbone * first_batch
+        return super().training_cost() + heads + self.trains_backbone * first_batch
 
 
 @dataclass(frozen=True)
@@ -99,7 +109,8 @@ class CwrResult(Result):
 
 def learn(settings: CwrSettings, stream: Stream, context: Context) -> tuple[list[TaskData], list[Merge], int]:
     """The stream as the features that were used, each batch's merge, and the bytes that must be kept."""
-    features = extractor(settings, stream, context.device)
+    extracting, context = settings.stages(context)
+    features = extractor(settings, stream, context.device, extracting.progress)
     scale = typical_size(stream, features)
     with torch.device(context.device):
         width = features.extract(stream.tasks[0].train.images[:1]).shape[1]
@@ -123,10 +134,10 @@ def report(settings: CwrSettings, stream: Stream, context: Context) -> scores.Re
 
 
 def run(settings: CwrSettings, context: Context) -> CwrResult:
-    stream = settings.make_stream()
-    tasks, merges, _ = learn(settings, stream, context.part(0, 0.75))
+    stream, share = settings.make_stream(), 0.97 if settings.uses_resnet else 0.75
+    tasks, merges, _ = learn(settings, stream, context.part(0, share))
     head = PlainHead(tasks[0])
-    moments = train(head, tasks, settings, context.part(0.75, 1), moments=1)
+    moments = train(head, tasks, settings, context.part(share, 1), moments=1)
     held_out = HeldOut(tasks)
     plain = held_out.progression([head.layer(tasks[moment.task]) for moment in moments if moment.done == 1])
     cwr = held_out.progression([merge.layer() for merge in merges])

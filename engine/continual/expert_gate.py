@@ -19,7 +19,7 @@ HELD_OUT = 0.1
 
 
 def gate_input(x: Tensor) -> Tensor:
-    """What the gate sees: pixels, standardised alike for all tasks, squashed to between 0 and 1."""
+    """What the gate sees: pixels or features, standardised alike for all tasks, squashed into 0 to 1."""
     return x.sigmoid()
 
 

@@ -10,12 +10,14 @@ from torch import Tensor
 
 from engine.continual import scores
 from engine.continual.expert_gate import ChildExpert, Descent, Expert, Gate, choose_parent, hold_out
+from engine.continual.expert_gate_features import as_inputs
 from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate_rival import MEMORIES, rival_routing
 from engine.continual.expert_gate_routing import Attempt, Router, answer, attempt, weights_of
+from engine.continual.features import Features, FeatureSettings
 from engine.continual.loop import train
 from engine.continual.networks import Classifier, head_bytes, state_bytes
-from engine.continual.settings import Epochs, Hidden, StreamKind, StreamSettings, TrainPerClass
+from engine.continual.settings import Epochs, Hidden, StreamKind, TrainPerClass
 from engine.continual.tasks import TaskData, on_device
 from engine.data.images import Examples
 from engine.data.streams import Stream
@@ -28,10 +30,11 @@ EXAMPLES_A_TASK = 10
 MISROUTED_KEPT = 18
 
 
-class ExpertGateSettings(StreamSettings):
+class ExpertGateSettings(FeatureSettings):
     experiment = "expert-gate"
 
     stream: StreamKind = "mixed"
+    features: Features = "pixels"
     train_per_class: TrainPerClass = 200
     epochs: Epochs = 5
     lr: Annotated[
@@ -65,12 +68,13 @@ class ExpertGateSettings(StreamSettings):
         bool, About("Rival gate", "Also train plain task classifiers, with several sizes of memory.")
     ] = False
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         autoencoders = steps * (
             4e-4 + 8e-6 * self.code_size + self.batch_size * (6e-6 + 1e-7 * self.code_size)
         )
-        return autoencoders + super().cost() * 1.5 * (1 + len(MEMORIES) * self.rival)
+        experts = super().training_cost() * 1.5 * (1 + len(MEMORIES) * self.rival)
+        return self.extraction_cost() + autoencoders * self.width() / 784 + experts
 
 
 class Learner:
@@ -123,6 +127,8 @@ class Learner:
 
 
 def report(settings: ExpertGateSettings, stream: Stream, context: Context) -> scores.Report:
+    extracting, context = settings.stages(context)
+    stream = as_inputs(settings, stream, extracting)
     tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
     learner = Learner(stream, settings, stream.tasks[0].test.images[:1])
     for task, part in zip(tasks, context.parts(len(tasks)), strict=True):
@@ -145,9 +151,11 @@ def report(settings: ExpertGateSettings, stream: Stream, context: Context) -> sc
 
 
 def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
-    stream = settings.make_stream()
+    extracting, context = settings.stages(context)
+    originals = settings.make_stream()
+    stream = as_inputs(settings, originals, extracting)
     tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
-    shown = [t.test[t.test.first_of_each_class(EXAMPLES_A_TASK // len(t.classes))] for t in stream.tasks]
+    shown = _shown(stream)
     examples = Examples.joined(shown)
 
     learner = Learner(stream, settings, examples.images)
@@ -192,11 +200,13 @@ def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
             np.array([to_numpy(task.own) for task in tasks]),
         ),
         snapshots=learner.snapshots,
-        examples=examples,
+        examples=Examples.joined(_shown(originals)),
+        example_inputs=examples.images,
         example_tasks=_owners(shown),
         test_tasks=test_tasks,
         test_errors=errors,
-        misrouted=test[astray],
+        misrouted=Examples.joined([t.test for t in originals.tasks])[astray],
+        misrouted_inputs=test.images[astray],
         misrouted_rows=astray,
         held_out_errors=np.array([to_numpy(gate.errors(x).mean(dim=0)) for x in held_out]),
         relatedness=np.array([to_numpy(gate.relatedness(x, own)) for own, x in enumerate(held_out)]),
@@ -205,6 +215,11 @@ def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
         answers_kept={child: learner.answers_kept(child) for child in learner.descents},
         rivals=rivals,
     )
+
+
+def _shown(stream: Stream) -> list[Examples]:
+    counts = (max(1, EXAMPLES_A_TASK // len(task.classes)) for task in stream.tasks)
+    return [t.test[t.test.first_of_each_class(n)] for t, n in zip(stream.tasks, counts, strict=True)]
 
 
 def _owners(parts: Sequence[Examples]) -> np.ndarray:

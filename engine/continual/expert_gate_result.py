@@ -32,10 +32,12 @@ class ExpertGateResult(Result):
     router: Router
     snapshots: list[Snapshot]
     examples: Examples
+    example_inputs: np.ndarray  # what the gate gets for them: the images again, or their features
     example_tasks: np.ndarray
     test_tasks: np.ndarray  # (test images,)
     test_errors: np.ndarray  # (test images, autoencoders)
     misrouted: Examples  # an even sample of them
+    misrouted_inputs: np.ndarray
     misrouted_rows: np.ndarray  # their places among the test images
     held_out_errors: np.ndarray  # (tasks, autoencoders) means
     relatedness: np.ndarray  # (tasks, autoencoders)

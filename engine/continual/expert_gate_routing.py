@@ -86,7 +86,11 @@ class Router:
             raise LearnscopeError(f"The gate takes an image of shape {self.shape}, not {image.shape}.")
         if not ((image >= 0) & (image <= 255)).all():
             raise LearnscopeError("An image's pixels must be numbers from 0 to 255.")
-        x = to_tensor(self.scaling(image[None]))
+        return self.route_input(image)
+
+    def route_input(self, seen: np.ndarray) -> Route:
+        """Route what the gate was trained on: an image's pixels, or its features."""
+        x = to_tensor(self.scaling(seen[None]))
         attempts = [attempt(_autoencoder(kept), x, self.scaling, self.shape) for kept in self.autoencoders]
         answers = [
             answer(_expert(kept), x, to_tensor(own))

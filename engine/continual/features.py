@@ -1,7 +1,8 @@
-"""What a method that learns only the last layer is given: a stream as backbone features, or as pixels."""
+"""A stream as a pretrained network's features, or as pixels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -10,32 +11,40 @@ from engine.continual import backbone
 from engine.continual.settings import StreamSettings
 from engine.continual.tasks import TaskData
 from engine.data import images
+from engine.data.images import ImageSet
 from engine.data.streams import Stream
 from engine.devices import to_tensor
+from engine.downloads import Download
 from engine.errors import BadSetting
+from engine.experiment import Context, Progress, no_progress
+from engine.hub import RESNET18
 from engine.settings import About
+from engine.transfer import feature_store, resnet
 
-FEATURES = {"backbone": "Backbone", "pixels": "Pixels"}
+FEATURES = {"backbone": "Small CNN", "resnet18": "ResNet-18", "pixels": "Pixels"}
 LEAKS = (
     "each embedded backbone was trained on one of the two data sets that a mixed stream holds, "
-    "so it has seen the future. Use features=pixels, or another stream."
+    "so it has seen the future. Use features=pixels or features=resnet18, or another stream."
 )
+Features = Annotated[
+    str,
+    About(
+        "Features",
+        "A small CNN pretrained on other data, ResNet-18 from ImageNet, or the pixels themselves. "
+        "The small CNN cannot take the mixed stream, since it has seen a part of it.",
+        choices=FEATURES,
+    ),
+]
 
 
 class FeatureSettings(StreamSettings):
-    """Learning a last layer on top of features."""
+    """Learning from images that may first pass through a frozen network."""
 
-    hidden: ClassVar[int] = 0  # type: ignore[misc]  # there are no hidden layers, so this is no setting
+    features: Features = "backbone"
 
-    features: Annotated[
-        str,
-        About(
-            "Features",
-            "A small CNN pretrained on other data, or the pixels themselves. "
-            "The mixed stream needs pixels, since each CNN has seen a part of it.",
-            choices=FEATURES,
-        ),
-    ] = "backbone"
+    @property
+    def uses_resnet(self) -> bool:
+        return self.features == "resnet18" and "features" not in self.unused()
 
     def check(self) -> None:
         super().check()
@@ -45,18 +54,52 @@ class FeatureSettings(StreamSettings):
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
         offered = dict(super().offers())
         if self.features == "backbone":
-            offered["stream"] = {k: v for k, v in self.about("stream").choices.items() if k != "mixed"}
+            offered["stream"] = self.streams_offered("mixed")
         if self.stream == "mixed":
             offered["features"] = {k: v for k, v in FEATURES.items() if k != "backbone"}
         return offered
 
+    def downloads(self) -> Sequence[Download]:
+        return [*super().downloads(), *([RESNET18] if self.uses_resnet else [])]
+
+    def load(self) -> ImageSet:
+        return images.load_sharp(self.dataset) if self.uses_resnet else super().load()
+
     def width(self) -> int:
         """How many features an image has."""
-        return backbone.FEATURES if self.features == "backbone" else images.DATASETS[self.dataset].pixels
+        return self.listing().pixels if self.features == "pixels" else backbone.FEATURES
 
-    def cost(self) -> float:
+    def images_seen(self) -> int:
+        return self.examples() + self.test_images()
+
+    def sample(self) -> object:
+        """What decides which images are extracted."""
+        changed = self.stream in ("permuted", "rotated", "mixed") and (self.stream, self.rotation)
+        return resnet.version(), self.listing(), changed, self.images_seen(), self.seed
+
+    def extraction_cost(self) -> float:
+        if not self.uses_resnet:
+            return self.examples() * (7e-5 if self.features == "backbone" else 1e-8 * self.width())
+        if feature_store.was_extracted(self.dataset, self.sample()):
+            return 6e-5 * self.images_seen()
+        dataset = "mnist" if self.stream == "mixed" else self.dataset
+        each = resnet.seconds_an_image(images.sharp_side(dataset), images.listing(dataset).colours)
+        return resnet.LOADING_SECONDS + each * self.images_seen()
+
+    def stages(self, context: Context) -> tuple[Context, Context]:
+        """For extracting features, and for learning from them."""
+        share = min(0.95, self.extraction_cost() / self.cost())
+        return context.part(0, share), context.part(share, 1)
+
+
+class LastLayerSettings(FeatureSettings):
+    """Learning a last layer on top of features."""
+
+    hidden: ClassVar[int] = 0  # type: ignore[misc]  # there are no hidden layers, so this is no setting
+
+    def training_cost(self) -> float:
         """Of the features alone."""
-        return 0.1 + self.examples() * (7e-5 if self.features == "backbone" else 1e-8 * self.width())
+        return 0.1 + self.extraction_cost()
 
 
 @dataclass(frozen=True)
@@ -65,15 +108,33 @@ class Extractor:
     stored_bytes: int = 0
 
 
-def extractor(settings: FeatureSettings, stream: Stream, device: str) -> Extractor:
+def extractor(
+    settings: FeatureSettings, stream: Stream, device: str, progress: Progress = no_progress
+) -> Extractor:
     """The one place that knows what each choice of `features` means."""
     if settings.features == "pixels":
         return Extractor(lambda pictures: pictures.reshape(len(pictures), -1).astype(np.float32))
+    if settings.features == "resnet18":
+        return _resnet(settings, stream, device, progress)
     if stream.class_names != images.load(settings.dataset).class_names:  # a caller's own, mixed stream
         raise BadSetting("features", LEAKS)
-    source = backbone.source_for(settings.dataset)
+    source, kept = backbone.source_for(settings.dataset), backbone.kept_for(settings.dataset)
     size = sum(weight.nbytes for weight in backbone.pretrained(source, "cpu").parameters())
-    return Extractor(lambda pictures: backbone.features(pictures, source, device), size)
+    return Extractor(lambda pictures: backbone.features(pictures, source, device, kept), size)
+
+
+def _resnet(settings: FeatureSettings, stream: Stream, device: str, progress: Progress) -> Extractor:
+    """The whole stream is extracted here, where it can be watched. Later calls only look it up."""
+    network = cache(lambda: resnet.pretrained(device))  # never loaded, if all the features are stored
+    store = feature_store.FeatureStore(
+        settings.dataset,
+        f"{resnet.version()} {device}",
+        resnet.FEATURES,
+        lambda pictures: resnet.features(network(), pictures, device),
+    )
+    store(np.concatenate([part.images for t in stream.tasks for part in (t.train, t.test)]), progress)
+    feature_store.note_extracted(settings.dataset, settings.sample())
+    return Extractor(store, resnet.WEIGHT_BYTES)
 
 
 def typical_size(stream: Stream, features: Extractor) -> float:

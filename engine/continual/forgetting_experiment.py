@@ -17,7 +17,6 @@ from engine.continual.loop import Moment, train
 from engine.continual.lwf_method import Lwf
 from engine.continual.settings import ALL, Memory, Optimizer, ReplayMode, StreamSettings, TrainPerClass
 from engine.continual.tasks import on_device
-from engine.data.images import DATASETS
 from engine.data.streams import MIXED_TASKS, Stream
 from engine.devices import to_numpy, to_tensor
 from engine.experiment import Context, Experiment, Result
@@ -92,13 +91,13 @@ class ForgettingSettings(StreamSettings):
         }
         return super().unused() | {name for name, is_idle in idle.items() if is_idle}
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         tasks = len(MIXED_TASKS) if self.stream == "mixed" else self.tasks
         appended = {"joint": (tasks - 1) / 2, "replay": (tasks - 1) * min(0.5, self.memory / self.examples())}
         balanced = self.method == "replay" and self.replay == "balanced"
         examples = self.examples() * (1 if balanced else 1 + appended.get(self.method, 0))
         steps = tasks * self.steps or self.epochs * ceil(examples / self.batch_size)
-        weights = self.hidden * (DATASETS[self.dataset].pixels + self.hidden)
+        weights = self.hidden * (self.listing().pixels + self.hidden)
         work = 1.6 if balanced or self.method == "lwf" else 1
         step = work * (5e-4 + weights * (1e-9 + 5e-11 * self.batch_size))
         tested = tasks * (1 if self.stream in ("split", "mixed") else tasks)  # each has a whole test set

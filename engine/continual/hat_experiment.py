@@ -46,9 +46,9 @@ class HatSettings(StreamSettings):
     batch_size: BatchSize = 32
     hidden: Hidden = 100
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         tested = 0 if self.stream in ("split", "mixed") else self.tasks**2  # each has a whole test set
-        return 1.4 * super().cost() + 3e-4 * self.hidden * tested
+        return 1.4 * super().training_cost() + 3e-4 * self.hidden * tested
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from engine.continual.layers import CONVOLUTIONS, DEPTH, LAYERS, Freezing, Small
 from engine.continual.loop import Moment, train
 from engine.continual.settings import (
     BatchSize,
-    Dataset,
     Epochs,
     LearningRate,
     Optimizer,
@@ -24,38 +23,24 @@ from engine.continual.settings import (
 )
 from engine.continual.tasks import TaskData, on_device
 from engine.data import images, streams
+from engine.data.image_settings import ImageSettings
 from engine.data.images import Examples, ImageSet
 from engine.data.streams import Stream
 from engine.devices import to_numpy, to_tensor
-from engine.downloads import Download
-from engine.errors import LearnscopeError
+from engine.errors import BadSetting, LearnscopeError
 from engine.experiment import Context, Experiment, Result
-from engine.settings import About, Settings
+from engine.settings import About
 
-CLASS_ORDERS = {
-    "low-first": (0, 1, 2, 3, 4, 5, 6, 7, 8, 9),
-    "high-first": (5, 6, 7, 8, 9, 0, 1, 2, 3, 4),
-    "even-first": (0, 2, 4, 6, 8, 1, 3, 5, 7, 9),
-}
+ORDERS = {"low-first": "Low, then high", "high-first": "High, then low", "even-first": "Even, then odd"}
 MOMENTS = 6
 COMPARED, PAIRED, MAPPED = 80, 8, 2  # task 1's test images a class: for CKA, its picture and feature maps
 
 
-class LayersSettings(Settings):
+class LayersSettings(ImageSettings):
     experiment = "layers"
 
-    dataset: Dataset = "fashion"
     order: Annotated[
-        str,
-        About(
-            "Classes",
-            "Which five classes make task 1, and which task 2.",
-            choices={
-                "low-first": "0-4, then 5-9",
-                "high-first": "5-9, then 0-4",
-                "even-first": "Even, then odd",
-            },
-        ),
+        str, About("Classes", "Which half of the classes makes task 1, by their numbers.", choices=ORDERS)
     ] = "low-first"
     train_per_class: TrainPerClass = 500
     epochs: Epochs = 3
@@ -67,16 +52,22 @@ class LayersSettings(Settings):
         return SplitSettings(tasks=2, **self.model_dump(exclude={"order", "optimizer"}))
 
     def make_stream(self) -> Stream:
-        data, order = images.load(self.dataset), CLASS_ORDERS[self.order]
+        data = images.load(self.dataset)
+        numbers, half = np.arange(len(data.class_names)), len(data.class_names) // 2
+        others = {"high-first": np.roll(numbers, -half), "even-first": np.r_[numbers[::2], numbers[1::2]]}
+        order = others.get(self.order, numbers)
         train, test = (Examples(p.images, np.argsort(order)[p.labels]) for p in (data.train, data.test))
         ordered = ImageSet(tuple(data.class_names[k] for k in order), train, test)
         return streams.split(ordered, 2, self.train_per_class, self.seed)
 
-    def downloads(self) -> Sequence[Download]:
-        return self.training().downloads()
+    def check(self) -> None:
+        if (classes := self.listing().classes) < 4:
+            raise BadSetting(
+                "dataset", f"two tasks of two classes each take 4 classes, and there are {classes}."
+            )
 
-    def cost(self) -> float:
-        size = images.DATASETS[self.dataset].pixels / 784
+    def training_cost(self) -> float:
+        size = self.listing().pixels / 784
         steps = self.epochs * ceil(self.training().examples() / 2 / self.batch_size)
         return 0.3 + 0.7 * size + steps * (8e-3 + 1.5e-4 * size * self.batch_size)
 
@@ -103,6 +94,7 @@ class LayersResult(Result):
     class_names: tuple[str, ...]
     moments: list[Moment]  # of task 2
     looks: list[Look]
+    paired_labels: np.ndarray  # of the images in a look's `pairs`
     accuracy: np.ndarray  # (layers frozen, moments, tasks), with the task label given
     weights: list[int]  # how many each layer has
     reset_top: np.ndarray  # (layers reset,) accuracy on task 1
@@ -139,6 +131,7 @@ class Comparison:
         compared = test.first_of_each_class(COMPARED)
         self.x = x_test[to_tensor(compared, x_test.device)]
         self.paired = test[compared].first_of_each_class(PAIRED)
+        self.paired_labels = test.labels[compared][self.paired]
         self.grams = self.grams_of(before)
 
     @torch.no_grad()
@@ -213,6 +206,7 @@ def run(settings: LayersSettings, context: Context) -> LayersResult:
         class_names=stream.class_names,
         moments=moments,
         looks=looks,
+        paired_labels=comparison.paired_labels,
         accuracy=curves,
         weights=[weight.numel() for weight in after.weights()],
         reset_top=np.array(top),

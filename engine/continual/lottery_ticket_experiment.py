@@ -12,9 +12,7 @@ from engine.continual.loop import batches, check_stable
 from engine.continual.lottery_records import Cut, by_pixel, describe_cut, on_a_path
 from engine.continual.lottery_ticket import Layers, SideBySide, Subnetwork, fresh_weights, search
 from engine.continual.settings import (
-    CLASSES,
     BatchSize,
-    Dataset,
     Epochs,
     Hidden,
     LearningRate,
@@ -22,18 +20,17 @@ from engine.continual.settings import (
 )
 from engine.continual.tasks import TaskData, on_device
 from engine.data import images, streams
-from engine.data.full_images import FULL_SETS
+from engine.data.image_settings import Dataset, ImageSettings
 from engine.devices import private_generator, to_numpy
-from engine.downloads import Download
 from engine.errors import BadSetting
 from engine.experiment import Context, Experiment, Result
-from engine.settings import About, Settings
+from engine.settings import About
 
 PRUNING = {"iterative": "Iterative", "one-shot": "One-shot"}
 TESTS = 5  # of accuracy, in the course of each training
 
 
-class LotterySettings(Settings):
+class LotterySettings(ImageSettings):
     experiment = "lottery-ticket"
 
     pruning: Annotated[
@@ -67,14 +64,11 @@ class LotterySettings(Settings):
             reason = f"{self.rounds} rounds of pruning {self.prune:.0%} would empty the second layer."
             raise BadSetting("rounds", f"{reason} Use fewer rounds, a smaller share or more units.")
 
-    def downloads(self) -> Sequence[Download]:
-        return [FULL_SETS[self.dataset]] if self.dataset in FULL_SETS else []
-
-    def cost(self) -> float:
-        listing = images.DATASETS[self.dataset]
-        examples = CLASSES * min(self.train_per_class, listing.train_per_class)
+    def training_cost(self) -> float:
+        listing = self.listing()
+        examples = listing.examples(self.train_per_class)
         weights = (1 + 3 * self.rounds) * self.hidden * (listing.pixels + self.hidden)
-        steps, tested = self.epochs * ceil(examples / self.batch_size), 10_000 if self.downloads() else 1500
+        steps, tested = self.epochs * ceil(examples / self.batch_size), listing.test_images
         passes = 2 * self.epochs * examples + (TESTS + 1) * tested
         return 0.1 + steps * (1e-3 * (1 + self.rounds) + 6e-9 * weights) + (1e-7 + 5e-11 * passes) * weights
 
@@ -153,7 +147,7 @@ def run(settings: LotterySettings, context: Context) -> LotteryResult:
     (data,), pictures = on_device(stream, context.device), stream.tasks[0].train.images
     generator = private_generator(settings.seed, "weights and masks")
     start = fresh_weights(
-        [stream.pixels, settings.hidden, settings.hidden, CLASSES], generator, data.x.device
+        [stream.pixels, settings.hidden, settings.hidden, len(stream.class_names)], generator, data.x.device
     )
     train = Trainer(settings, data, context)
     rounds = list(

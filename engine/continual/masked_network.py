@@ -53,7 +53,7 @@ def refuse_mixed(stream: str) -> None:
 
 def tested(settings: StreamSettings, more: int) -> float:
     """About how many test images fill the accuracy grid, and test each task `more` times besides."""
-    whole = {"fashion": 2000, "mnist": 1000, "digits": 400}.get(settings.dataset, 10_000)
+    whole = settings.listing().test_images
     each = whole / settings.tasks if settings.stream in ("split", "mixed") else whole
     return each * settings.tasks * ((settings.tasks + 1) / 2 + more)
 

@@ -64,10 +64,10 @@ class PackNetSettings(StreamSettings):
     def unused(self) -> set[str]:
         return super().unused() | (set() if self.start == "random" else {"hidden"})
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         seen = (self.epochs + ceil(self.epochs / 2)) * self.examples()
         if self.start == "random":
-            return 5 * super().cost() - 0.4 + 4e-8 * self.hidden * tested(self, more=3)
+            return 5 * super().training_cost() - 0.4 + 4e-8 * self.hidden * tested(self, more=3)
         return 0.1 + seen * (2e-4 + 1e-3 / self.batch_size) + SECONDS_AN_IMAGE * tested(self, more=3)
 
 

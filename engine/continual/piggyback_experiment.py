@@ -22,10 +22,11 @@ from engine.continual.networks import state_bytes
 from engine.continual.piggyback import Piggyback
 from engine.continual.piggyback_records import Flips, RecordedPiggyback, Snapshot, TrainedTask, sample
 from engine.continual.piggyback_rivals import fine_tuning, head_only
-from engine.continual.settings import BatchSize, Dataset, Epochs, LearningRate, StreamSettings, TrainPerClass
+from engine.continual.settings import BatchSize, Epochs, LearningRate, StreamSettings, TrainPerClass
 from engine.continual.tasks import TaskData
+from engine.data.image_settings import Dataset
 from engine.data.images import Examples
-from engine.data.streams import STREAMS, Stream, Task
+from engine.data.streams import Stream, Task
 from engine.devices import to_numpy, to_tensor
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
@@ -65,9 +66,9 @@ class PiggybackSettings(StreamSettings):
         return super().unused() | {"hidden"}
 
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
-        return {**super().offers(), "stream": {k: name for k, name in STREAMS.items() if k != "mixed"}}
+        return {**super().offers(), "stream": self.streams_offered("mixed")}
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         seen, steps = self.epochs * self.examples(), self.epochs * self.examples() / self.batch_size
         masks = 2e-4 * seen + 1.5e-3 * steps + SECONDS_AN_IMAGE * (self.examples() + tested(self, more=1))
         return 0.1 + masks + self.rivals * (2e-4 * seen + (1e-3 + 3e-4 * PATIENCE) * steps)
@@ -127,7 +128,10 @@ def run(settings: PiggybackSettings, context: Context) -> PiggybackResult:
         list(train(method, data, longer, part, "adam", moments=1))
         return Way(scores.accuracy_by_task(method, data, len(data) - 1, task_given=True), heads + extra)
 
-    featured = [_as_features(*pair, source, context.device) for pair in zip(tasks, stream.tasks, strict=True)]
+    featured = [
+        _as_features(*pair, settings.dataset, context.device)
+        for pair in zip(tasks, stream.tasks, strict=True)
+    ]
     ways = {"head": rival(head_only(network), featured, context.part(0, 0.1))}
     begun = 0.6 if settings.rivals else 0.1
     if settings.rivals:
@@ -157,9 +161,10 @@ def run(settings: PiggybackSettings, context: Context) -> PiggybackResult:
     )
 
 
-def _as_features(data: TaskData, task: Task, source: str, device: str) -> TaskData:
+def _as_features(data: TaskData, task: Task, dataset: str, device: str) -> TaskData:
+    source, kept = backbone.source_for(dataset), backbone.kept_for(dataset)
     x, x_test = (
-        to_tensor(backbone.features(p.images, source, device), device) for p in (task.train, task.test)
+        to_tensor(backbone.features(p.images, source, device, kept), device) for p in (task.train, task.test)
     )
     return replace(data, x=x, x_test=x_test)
 

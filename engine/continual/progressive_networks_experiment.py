@@ -55,11 +55,11 @@ class ProgressiveSettings(StreamSettings):
     def widths(self, columns: int) -> list[int]:
         return [self.hidden, *[max(1, round(self.new_width * self.hidden))] * (columns - 1)]
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         """Every step also runs the frozen columns, and each of those reads all before it."""
         tasks = len(MIXED_TASKS) if self.stream == "mixed" else self.tasks
         frozen = 0 if self.links == "none" else (tasks - 1) / 2
-        pixels = images.DATASETS["mnist" if self.stream == "mixed" else self.dataset].pixels
+        pixels = (images.DATASETS["mnist"] if self.stream == "mixed" else self.listing()).pixels
         weights = self.hidden * (pixels + self.hidden * (1 + frozen))
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         tested = 2000 * (1 if self.stream == "split" else tasks) * (5 if self.downloads() else 1)

@@ -2,24 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from engine.data import images, streams
-from engine.data.full_images import FULL_SETS
+from engine.data.image_settings import ImageSettings, Misfit
+from engine.data.images import ImageSet
 from engine.data.streams import Stream
-from engine.downloads import Download
 from engine.errors import BadSetting
-from engine.settings import About, Settings
+from engine.settings import About
 
-CLASSES = 10
 ALL = 10_000  # more images than any class has
-MOST_SPLIT_TASKS = CLASSES // 2  # a task of one class would leave nothing to tell apart
+MOST_TASKS = 10
 
-Dataset = Annotated[
-    str, About("Data", "The images to learn from.", choices={k: v.title for k, v in images.DATASETS.items()})
-]
 StreamKind = Annotated[str, About("Task stream", "How the data is made into tasks.", choices=streams.STREAMS)]
-Tasks = Annotated[int, About("Tasks", "How many tasks arrive, one after another.", 2, 10, range(2, 11))]
+Tasks = Annotated[
+    int, About("Tasks", "How many tasks arrive, one after another.", 2, MOST_TASKS, range(2, MOST_TASKS + 1))
+]
 Rotation = Annotated[
     float, About("Rotation", "Degrees between one task and the next.", 0, 180, (2, 5, 10, 20, 30, 45, 90))
 ]
@@ -72,10 +70,9 @@ ReplayMode = Annotated[
 ]
 
 
-class SplitSettings(Settings):
+class SplitSettings(ImageSettings):
     """Training on a data set whose classes arrive a few at a time."""
 
-    dataset: Dataset = "fashion"
     tasks: Tasks = 5
     train_per_class: TrainPerClass = 500
     epochs: Epochs = 3
@@ -86,28 +83,39 @@ class SplitSettings(Settings):
     def splits_classes(self) -> bool:
         return True
 
-    def make_stream(self) -> Stream:
-        return streams.split(images.load(self.dataset), self.tasks, self.train_per_class, self.seed)
+    def most_split_tasks(self) -> int:
+        """A task of one class would leave nothing to tell apart."""
+        return self.listing().classes // 2
 
-    def downloads(self) -> Sequence[Download]:
-        wanted = self.dataset in FULL_SETS and "dataset" not in self.unused()
-        return [FULL_SETS[self.dataset]] if wanted else []
+    def most_tasks(self) -> int:
+        return min(MOST_TASKS, self.most_split_tasks()) if self.splits_classes() else MOST_TASKS
+
+    def load(self) -> ImageSet:
+        return images.load(self.dataset)
+
+    def make_stream(self) -> Stream:
+        return streams.split(self.load(), self.tasks, self.train_per_class, self.seed)
 
     def check(self) -> None:
-        if self.splits_classes() and self.tasks > MOST_SPLIT_TASKS:
-            reason = f"{CLASSES} classes split into at most {MOST_SPLIT_TASKS} tasks, not {self.tasks}."
-            raise BadSetting("tasks", reason)
+        classes, most = self.listing().classes, self.most_split_tasks()
+        if self.splits_classes() and most < 2:
+            raise BadSetting("dataset", f"{classes} classes are too few to split into two tasks here.")
+        if self.splits_classes() and self.tasks > most:
+            raise Misfit(
+                "tasks", f"{classes} classes split into at most {most} tasks, not {self.tasks}.", most
+            )
 
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
-        return {"tasks": {n: str(n) for n in range(2, MOST_SPLIT_TASKS + 1)}} if self.splits_classes() else {}
+        most = self.most_tasks()
+        return {"tasks": {n: str(n) for n in range(2, most + 1)}} if most < MOST_TASKS else {}
 
     def examples(self) -> int:
         """At most how many training examples the whole stream holds."""
-        return CLASSES * min(self.train_per_class, images.DATASETS[self.dataset].train_per_class)
+        return self.listing().examples(self.train_per_class)
 
-    def cost(self) -> float:
+    def training_cost(self) -> float:
         """For a plain two-layer network. A method scales this by the extra work in its step."""
-        weights = self.hidden * (images.DATASETS[self.dataset].pixels + self.hidden)
+        weights = self.hidden * (self.listing().pixels + self.hidden)
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         return 0.1 + 1.5e-6 * weights + steps * (2e-4 + weights * (1e-9 + 4e-11 * self.batch_size))
 
@@ -115,19 +123,49 @@ class SplitSettings(Settings):
 class StreamSettings(SplitSettings):
     """Training on any of the task streams."""
 
+    splitting: ClassVar[Sequence[str]] = ("split",)  # the streams whose tasks bring new classes
+    unsplit: ClassVar[str] = "rotated"  # what takes their place when there are too few classes
+
     stream: StreamKind = "split"
     rotation: Rotation = 30.0
 
     def splits_classes(self) -> bool:
-        return self.stream == "split"
+        return self.stream in self.splitting
 
     def make_stream(self) -> Stream:
         if self.stream == "mixed":
             return streams.mixed(self.train_per_class, self.seed)
-        shared = (images.load(self.dataset), self.tasks, self.train_per_class, self.seed)
+        shared = (self.load(), self.tasks, self.train_per_class, self.seed)
         if self.stream == "rotated":
             return streams.rotated(*shared, self.rotation)
         return streams.permuted(*shared) if self.stream == "permuted" else streams.split(*shared)
+
+    def unfit_streams(self) -> dict[str, str]:
+        """The streams that a person's own images cannot make, and why."""
+        unfit = (
+            {"mixed": "the mixed stream is made of built-in images, not your own."} if self.own_images else {}
+        )
+        if self.most_split_tasks() < 2:
+            reason = f"{self.listing().classes} classes are too few to split into tasks; that takes 4."
+            unfit |= dict.fromkeys(self.splitting, reason)
+        return unfit
+
+    def check(self) -> None:
+        if self.stream in (unfit := self.unfit_streams()):
+            raise Misfit("stream", unfit[self.stream], self.unsplit if "split" in unfit else "split")
+        super().check()
+
+    def notes(self) -> Sequence[str]:
+        if self.most_split_tasks() >= 2:
+            return super().notes()
+        return [*super().notes(), f"A split stream takes 4 classes or more, so this one is {self.stream}."]
+
+    def streams_offered(self, *without: str) -> dict[str, str]:
+        unfit = {*self.unfit_streams(), *without}
+        return {kind: name for kind, name in self.about("stream").choices.items() if kind not in unfit}
+
+    def offers(self) -> Mapping[str, Mapping[Any, str]]:
+        return {**super().offers(), "stream": self.streams_offered()}
 
     def unused(self) -> set[str]:
         fixed = {"dataset", "tasks"} if self.stream == "mixed" else set()
@@ -135,3 +173,9 @@ class StreamSettings(SplitSettings):
 
     def examples(self) -> int:
         return super().examples() * {"split": 1, "mixed": 2}.get(self.stream, self.tasks)
+
+    def test_images(self) -> int:
+        """About how many the whole stream holds."""
+        if self.stream == "mixed":
+            return 2400
+        return self.listing().test_images * (self.tasks if self.stream in ("permuted", "rotated") else 1)

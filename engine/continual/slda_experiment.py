@@ -75,7 +75,8 @@ def report(settings: SldaSettings, stream: Stream, context: Context) -> scores.R
 def run_on_images(settings: SldaSettings, context: Context) -> SldaResult:
     context.progress(0, "Extracting features")
     stream = settings.make_stream()
-    tasks = encoded(stream, extractor(settings, stream, context.device), context.device)
+    extracting, context = settings.stages(context)
+    tasks = encoded(stream, extractor(settings, stream, context.device, extracting.progress), context.device)
     held_out = HeldOut(tasks)
     tasks = reordered(tasks, settings.order, settings.seed)
     z, y = to_numpy(torch.cat([task.x for task in tasks])), to_numpy(torch.cat([task.y for task in tasks]))
@@ -83,7 +84,7 @@ def run_on_images(settings: SldaSettings, context: Context) -> SldaResult:
 
     lda, head = new_lda(settings, tasks), PlainHead(tasks[0])
     arrived, seen, layers, head_layers = [], [0], [], []
-    for moment in train(head, tasks, settings, context.part(0.3, 0.85), moments=MOMENTS_A_TASK):
+    for moment in train(head, tasks, settings, context.part(0, 0.85), moments=MOMENTS_A_TASK):
         if moment.step:  # streaming LDA catches up with the number of examples that the head has had
             seen.append(min(starts[moment.task] + moment.step * settings.batch_size, starts[moment.task + 1]))
             lda.learn_many(z[seen[-2] : seen[-1]], y[seen[-2] : seen[-1]])

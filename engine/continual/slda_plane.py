@@ -1,18 +1,18 @@
 """Streaming LDA on three classes of 2-D points, recorded after every example."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.continual.features import extractor
 from engine.continual.last_layer import LastLayer
 from engine.continual.slda import StreamingLda, batch_statistics, discriminant, shrunk
-from engine.continual.slda_settings import SldaSettings
-from engine.data import images, streams
+from engine.continual.slda_settings import PLANE_CLASSES, PLANE_POINTS, SldaSettings
+from engine.data import streams
 from engine.experiment import Context, Result
 
-CLASSES = 3
-TRAIN, TEST = 30, 300  # points a class
+CLASSES, TRAIN = PLANE_CLASSES, PLANE_POINTS
+TEST = 300  # points a class
 CENTRES = np.array([[-1.2, 0.6], [0.1, -1.0], [1.1, 0.5]])
 SPREADS = {  # for each class: along its long axis, across it, and that axis's angle in degrees
     "tilted": [(1.5, 0.25, 22)] * CLASSES,
@@ -37,6 +37,7 @@ class PlaneResult(Result):
     points: np.ndarray  # (n, 2), in order of arrival
     labels: np.ndarray
     states: list[PlaneState]  # after each point
+    early: int  # the points that a fixed covariance learns from
 
 
 def ellipse(covariance: np.ndarray, deviations: float = 2, corners: int = 33) -> np.ndarray:
@@ -64,11 +65,12 @@ def _clouds(shape: str, count: int, chance: np.random.Generator) -> Points:
     return CENTRES[labels] + np.c_[turned.real, turned.imag], labels
 
 
-def _squeezed_images(settings: SldaSettings, device: str) -> tuple[tuple[str, ...], Points, Points]:
+def _squeezed_images(settings: SldaSettings, context: Context) -> tuple[tuple[str, ...], Points, Points]:
     """The first classes' features, along the two directions in which the training images differ most."""
-    stream = streams.split(images.load(settings.dataset), 1, TRAIN, settings.seed)
-    features = extractor(settings, stream, device)
+    stream = streams.split(settings.load(), 1, TRAIN, settings.seed)
     train, test = (part[part.labels < CLASSES] for part in (stream.tasks[0].train, stream.tasks[0].test))
+    few = replace(stream, tasks=(replace(stream.tasks[0], train=train, test=test),))
+    features = extractor(settings, few, context.device, context.progress)
     z, z_test = (features.extract(part.images).astype(np.float64) for part in (train, test))
     _, sizes, directions = np.linalg.svd(z - z.mean(axis=0), full_matrices=False)
     onto = directions[:2].T * np.sqrt(len(z)) / sizes[0]
@@ -80,7 +82,7 @@ def run(settings: SldaSettings, context: Context) -> PlaneResult:
     context.progress(0, "Learning point by point")
     chance = np.random.default_rng(settings.seed)
     if settings.clouds == "images":
-        names, (points, labels), (test_points, test_labels) = _squeezed_images(settings, context.device)
+        names, (points, labels), (test_points, test_labels) = _squeezed_images(settings, context)
     else:
         names = ("Class A", "Class B", "Class C")
         points, labels = _clouds(settings.clouds, TRAIN, chance)
@@ -92,13 +94,14 @@ def run(settings: SldaSettings, context: Context) -> PlaneResult:
     def accuracy(layer: LastLayer) -> float:
         return float((layer.predict(test_points) == test_labels).mean())
 
-    lda = StreamingLda(CLASSES, 2, settings.covariance, settings.update == "exact", early=TRAIN)
+    early = int((labels == labels[0]).sum())  # as many as the class that comes first
+    lda = StreamingLda(len(names), 2, settings.covariance, settings.update == "exact", early)
     states = []
     for point, label in zip(points, labels, strict=True):
         lda.learn(point, label)
         layer, sigma = lda.classifier(settings.shrinkage), shrunk(lda.covariance, settings.shrinkage)
         sigma = np.diag(sigma) if lda.diagonal else sigma
         states.append(PlaneState(lda.means.copy(), lda.counts.copy(), sigma, layer, accuracy(layer)))
-    batch = discriminant(*batch_statistics(points, labels, CLASSES), settings.batch_shrinkage)
+    batch = discriminant(*batch_statistics(points, labels, len(names)), settings.batch_shrinkage)
     metrics = {"accuracy": states[-1].accuracy, "accuracy_batch_lda": accuracy(batch)}
-    return PlaneResult(metrics, names, points, labels, states)
+    return PlaneResult(metrics, names, points, labels, states, early)

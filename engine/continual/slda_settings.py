@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from engine.continual.features import FeatureSettings
+from engine.continual.features import LastLayerSettings
 from engine.continual.settings import LearningRate
 from engine.continual.slda import COVARIANCES, UPDATES
 from engine.settings import About
@@ -18,9 +18,10 @@ CLOUDS = {
     "images": "Images, squeezed to 2-D",
 }
 MOMENTS_A_TASK = 4
+PLANE_CLASSES, PLANE_POINTS = 3, 30  # in two dimensions; the points are those of each class
 
 
-class SldaSettings(FeatureSettings):
+class SldaSettings(LastLayerSettings):
     experiment = "slda"
 
     epochs: ClassVar[int] = 1  # type: ignore[misc]  # each example is seen once, so this is no setting
@@ -77,13 +78,18 @@ class SldaSettings(FeatureSettings):
         unused |= {"stream", "rotation", "tasks", "train_per_class", "batch_size", "lr"}
         return unused if self.clouds == "images" else unused | {"dataset", "features"}
 
-    def cost(self) -> float:
+    def images_seen(self) -> int:
+        if not self.plane:
+            return super().images_seen()
+        return PLANE_CLASSES * (PLANE_POINTS + self.listing().test_images // self.listing().classes)
+
+    def training_cost(self) -> float:
         if self.plane:
-            return 0.1
+            return super().training_cost() if self.uses_resnet else 0.1
         size = self.width() ** 2
         solve = 4e-11 * size * self.width() + 1e-8 * size
         tasks = 4 if self.stream == "mixed" else self.tasks
         matrix = self.covariance in ("full", "fixed")
         solves = 1 + matrix * (MOMENTS_A_TASK * tasks + len(SHRINKAGES))
         passes = self.examples() * ((1 + matrix) * 3e-11 * size + 3e-8 * self.width())
-        return super().cost() + solves * solve + passes + 2e-4 * self.examples() / self.batch_size
+        return super().training_cost() + solves * solve + passes + 2e-4 * self.examples() / self.batch_size

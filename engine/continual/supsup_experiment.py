@@ -11,7 +11,6 @@ import torch
 from engine.continual import scores
 from engine.continual.loop import Moment, train
 from engine.continual.settings import (
-    CLASSES,
     Epochs,
     Hidden,
     LearningRate,
@@ -24,10 +23,10 @@ from engine.continual.supsup_inference import EPSILON, WAYS, Superposition
 from engine.continual.supsup_no_boundaries import MaskChooser, Timeline, train_without_boundaries
 from engine.continual.supsup_stored import StoredModel
 from engine.continual.tasks import TaskData, on_device, only
-from engine.data.images import DATASETS, Examples
+from engine.data.image_settings import Misfit
+from engine.data.images import Examples
 from engine.data.streams import MIXED_TASKS, Stream
 from engine.devices import to_numpy, to_tensor
-from engine.errors import BadSetting
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
 
@@ -48,9 +47,7 @@ class SupSupSettings(StreamSettings):
     hidden: Hidden = 100
     outputs: Annotated[
         int,
-        About(
-            "Output units", "Units beyond the classes are spare: never the answer.", CLASSES, 1000, OUTPUTS
-        ),
+        About("Output units", "Units beyond the classes are spare: never the answer.", 2, 1000, OUTPUTS),
     ] = 100
     mask_rule: Annotated[str, About("Mask rule", "Which weights a mask keeps.", choices=MASK_RULES)] = (
         "threshold"
@@ -73,23 +70,28 @@ class SupSupSettings(StreamSettings):
 
     @property
     def classes(self) -> int:
-        return sum(len(classes) for *_, classes in MIXED_TASKS) if self.stream == "mixed" else CLASSES
+        mixed = sum(len(classes) for *_, classes in MIXED_TASKS)
+        return mixed if self.stream == "mixed" else self.listing().classes
 
     def check(self) -> None:
         super().check()
         if self.outputs < self.classes:
             reason = f"the {self.stream} stream has {self.classes} classes, so {self.outputs} are too few."
-            raise BadSetting("outputs", reason)
+            raise Misfit("outputs", reason, self.classes)
 
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
-        return {**super().offers(), "outputs": {n: str(n) for n in OUTPUTS if n >= self.classes}}
+        no_spare = [self.classes] if self.own_images else []
+        return {
+            **super().offers(),
+            "outputs": {n: str(n) for n in (*no_spare, *OUTPUTS) if n >= self.classes},
+        }
 
     def unused(self) -> set[str]:
         idle = {"density": self.mask_rule == "threshold", "epsilon": self.boundaries}
         return super().unused() | {name for name, is_idle in idle.items() if is_idle}
 
-    def cost(self) -> float:
-        weights = self.hidden * (DATASETS[self.dataset].pixels + self.hidden + self.outputs)
+    def training_cost(self) -> float:
+        weights = self.hidden * (self.listing().pixels + self.hidden + self.outputs)
         tasks = len(MIXED_TASKS) if self.stream == "mixed" else self.tasks
         steps = self.epochs * ceil(self.examples() / self.batch_size)
         step = 4e-4 + weights * (7e-9 + 6e-11 * self.batch_size + 2e-8 * (self.mask_rule == "top-share"))

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 import assets
+from engine.data import own_images
 from engine.data.full_images import FULL_SETS
 
 
@@ -14,18 +15,34 @@ class Listing:
     """What is known of a set without loading it."""
 
     title: str
-    pixels: int
-    train_per_class: int  # on average
+    side: int
+    colours: int
+    train_counts: tuple[int, ...]  # by class; roughly, for the built-in sets
+    test_images: int
+    notes: tuple[str, ...] = ()
+    seconds: float = 0  # that each run spends on reading it
+
+    @property
+    def pixels(self) -> int:
+        return self.colours * self.side**2
+
+    @property
+    def classes(self) -> int:
+        return len(self.train_counts)
+
+    def examples(self, per_class: int) -> int:
+        return sum(min(per_class, count) for count in self.train_counts)
 
 
 DATASETS = {
-    "fashion": Listing("Fashion-MNIST", 784, 1000),
-    "mnist": Listing("MNIST digits", 784, 400),
-    "digits": Listing("8×8 digits", 64, 140),
-    "fashion-full": Listing("Full Fashion-MNIST", 784, 6000),
-    "mnist-full": Listing("Full MNIST", 784, 6000),
-    "cifar10": Listing("CIFAR-10", 3072, 5000),
+    "fashion": Listing("Fashion-MNIST", 28, 1, (1000,) * 10, 2000),
+    "mnist": Listing("MNIST digits", 28, 1, (400,) * 10, 1000),
+    "digits": Listing("8×8 digits", 8, 1, (140,) * 10, 400),
+    "fashion-full": Listing("Full Fashion-MNIST", 28, 1, (6000,) * 10, 10_000),
+    "mnist-full": Listing("Full MNIST", 28, 1, (6000,) * 10, 10_000),
+    "cifar10": Listing("CIFAR-10", 32, 3, (5000,) * 10, 10_000),
 }
+OWN_SIDE, SHARP_SIDE = 32, 128  # the most pixels a side that a person's own images keep
 CIFAR_NAMES = ("Plane", "Car", "Bird", "Cat", "Deer", "Dog", "Frog", "Horse", "Ship", "Truck")
 DIGIT_NAMES = tuple("0123456789")
 FASHION_NAMES = (
@@ -69,8 +86,43 @@ class ImageSet:
     test: Examples
 
 
-@cache
+def is_own(name: str) -> bool:
+    """Whether the name is an upload's token or a path."""
+    return name not in DATASETS
+
+
+def listing(name: str) -> Listing:
+    if not is_own(name):
+        return DATASETS[name]
+    own = own_images.read(name, OWN_SIDE)
+    pictures, labels = own.train
+    shape = (pictures.shape[1], 1 if pictures.ndim == 3 else 3)
+    counts = tuple(np.bincount(labels).tolist())
+    return Listing("Your images", *shape, counts, len(own.test[1]), own.notes, own.seconds)
+
+
 def load(name: str) -> ImageSet:
+    return _own(name, OWN_SIDE) if is_own(name) else _built_in(name)
+
+
+def sharp_side(name: str) -> int:
+    """At most how many pixels a side `load_sharp` gives."""
+    usual = own_images.read(name, OWN_SIDE).usual_side if is_own(name) else 0
+    return max(listing(name).side, min(usual, SHARP_SIDE))
+
+
+def load_sharp(name: str) -> ImageSet:
+    """The same set, with more of a photograph's detail for a network that can use it."""
+    return _own(name, SHARP_SIDE) if sharp_side(name) > OWN_SIDE else load(name)
+
+
+def _own(name: str, side: int) -> ImageSet:
+    own = own_images.read(name, side)
+    return ImageSet(own.class_names, Examples(*own.train), Examples(*own.test))
+
+
+@cache
+def _built_in(name: str) -> ImageSet:
     if name == "digits":
         return _small_digits()
     names = {"fashion": FASHION_NAMES, "cifar10": CIFAR_NAMES}.get(name.removesuffix("-full"), DIGIT_NAMES)

@@ -15,6 +15,7 @@ STREAMS = {
     "rotated": "Rotated images",
     "mixed": "Mixed: digits, clothes",
 }
+LONGEST_NAME = 40  # of a task, in letters
 MIXED_TASKS = (  # name, data set, its classes
     ("Digits 0-4", "mnist", (0, 1, 2, 3, 4)),
     ("Tops", "fashion", (0, 2, 4, 6)),
@@ -67,10 +68,15 @@ def split(data: ImageSet, tasks: int, per_class: int, seed: int) -> Stream:
     return Stream(
         data.class_names,
         tuple(
-            _task(", ".join(data.class_names[k] for k in group), data, group.tolist(), per_class, seed)
+            _task(_named([data.class_names[k] for k in group]), data, group.tolist(), per_class, seed)
             for group in groups
         ),
     )
+
+
+def _named(classes: Sequence[str]) -> str:
+    listed = ", ".join(classes)
+    return listed if len(listed) <= LONGEST_NAME else f"{classes[0]} and {len(classes) - 1} more"
 
 
 def permuted(data: ImageSet, tasks: int, per_class: int, seed: int) -> Stream:
@@ -106,6 +112,14 @@ def mixed(per_class: int, seed: int) -> Stream:
     return Stream(tuple(names), tuple(tasks))
 
 
+def sample(examples: Examples, classes: Sequence[int], per_class: int, seed: int) -> np.ndarray:
+    """Random rows, class by class. Each class's begin with those of any smaller sample."""
+    members = (
+        np.random.default_rng([seed, k]).permutation(np.flatnonzero(examples.labels == k)) for k in classes
+    )
+    return np.concatenate([rows[:per_class] for rows in members])
+
+
 def _task(
     name: str, data: ImageSet, classes: Sequence[int], per_class: int, seed: int, first_row: int | None = None
 ) -> Task:
@@ -113,13 +127,7 @@ def _task(
     rows = np.arange(len(classes)) + (classes[0] if first_row is None else first_row)
     row_of = np.zeros(len(data.class_names), np.int64)
     row_of[list(classes)] = rows
-    sample = np.concatenate(
-        [
-            np.random.default_rng([seed, k]).permutation(np.flatnonzero(data.train.labels == k))[:per_class]
-            for k in classes
-        ]
-    )
-    train = data.train[np.random.default_rng(seed).permutation(sample)]
+    train = data.train[np.random.default_rng(seed).permutation(sample(data.train, classes, per_class, seed))]
     test = data.test[np.isin(data.test.labels, classes)]
     train, test = (Examples(part.images, row_of[part.labels]) for part in (train, test))
     return Task(name, tuple(rows.tolist()), train, test)

@@ -6,6 +6,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, literal, named_axis, share_axis
 from app.figures.panel import Panel, Trace
 from app.lessons.classifier_bias.shared import BiasScene
+from app.lessons.continual import class_in_maths
 from app.lessons.lesson import View
 from engine.continual.classifier_bias import ClassifierBiasSettings, Snapshot
 from engine.continual.last_layer import LastLayer
@@ -134,7 +135,7 @@ def maths(scene: BiasScene) -> str:
     _, _, edited, chosen = _edited(scene)
     (across, up), bias = edited.weight[chosen], edited.bias[chosen]
     return (
-        f"With two features, the score of {scene.result.class_names[chosen]} is\n\n"
+        f"With two features, the score of {class_in_maths(scene.result.class_names, chosen)} is\n\n"
         rf"$$z = w \cdot f + b = {across:.2f}\,f_1 {up:+.2f}\,f_2 {bias:+.2f}"
         rf"\qquad \lVert w\rVert = {edited.norms[chosen]:.2f}$$"
         "\n\nThe border between classes $j$ and $k$ is the line $(w_j - w_k)\\cdot f + b_j - b_k = 0$. "

@@ -6,7 +6,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, picture_figure, span
 from app.figures.panel import Panel, Step
 from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars
-from app.lessons.continual import moment_label, pick_image, task_label_known
+from app.lessons.continual import class_in_maths, moment_label, pick_image, task_label_known
 from app.lessons.lesson import View
 from engine.continual import tasks
 from engine.continual.classifier_bias import Snapshot
@@ -86,8 +86,8 @@ def maths(scene: BiasScene) -> str:
     lead = logits[label] - logits[rival]
     return (
         "The softmax turns logits into probabilities, and only differences count. After the last task, "
-        f"the true class ({result.class_names[label]}) stands against its strongest rival "
-        f"({result.class_names[rival]}) at odds of\n\n"
+        f"the true class ({class_in_maths(result.class_names, label)}) stands against its strongest rival "
+        f"({class_in_maths(result.class_names, rival)}) at odds of\n\n"
         r"$$\frac{p_\text{true}}{p_\text{rival}} = e^{\,z_\text{true} - z_\text{rival}}"
         rf" = e^{{\,{logits[label]:.2f} - ({logits[rival]:.2f})}} = e^{{\,{lead:.2f}}}$$"
     )

@@ -14,14 +14,16 @@ from engine.continual.cwr_experiment import BACKBONES, CwrSettings, learn
 
 HEIGHT = 430
 PIXELS = "No backbone"
-PLACES = [*BACKBONES.values(), PIXELS]
+RESNET = "ResNet-18, fixed"
 
 
 def runs(settings: CwrSettings) -> dict[str, CwrSettings]:
-    pixels = {PIXELS: settings.but(features="pixels")}
+    """ResNet-18 joins in once it has been chosen on another view."""
+    others = {RESNET: settings} if settings.uses_resnet else {}
+    others[PIXELS] = settings.but(features="pixels")
     if settings.stream == "mixed":
-        return pixels
-    return {name: settings.but(features="backbone", backbone=k) for k, name in BACKBONES.items()} | pixels
+        return others
+    return {name: settings.but(features="backbone", backbone=k) for k, name in BACKBONES.items()} | others
 
 
 def draw(scene: CwrScene) -> list[Panel]:
@@ -30,33 +32,38 @@ def draw(scene: CwrScene) -> list[Panel]:
 
 def _compared(accuracy: dict[str, float]) -> str:
     fixed, trained = BACKBONES.values()
+    if RESNET in accuracy and (other := next((name for name in (fixed, PIXELS) if name in accuracy), "")):
+        rival = "the pixels" if other == PIXELS else "the fixed small CNN"
+        return f"ResNet-18 is {lead(accuracy[RESNET], accuracy[other])} {rival}."
     if fixed in accuracy and trained in accuracy:
         return f"the trained backbone is {lead(accuracy[trained], accuracy[fixed])} the fixed one."
     return f"CWR* scores **{max(accuracy.values()):.0%}**."
 
 
 def _first_batch(scene: CwrScene) -> Panel:
+    places = list(runs(scene.settings))
     accuracy = {
         name: float(np.mean(result.cwr.by_class[0][result.merges[0].present]))
         for name, result in scene.results.items()
     }
-    at = [PLACES.index(name) for name in accuracy]
+    at = [places.index(name) for name in accuracy]
     trace = bars(at, list(accuracy.values()), theme.CHOSEN, ".0%", name=NAMES[0], width=0.45)
     table: Table = {"backbone": list(accuracy), NAMES[0]: list(accuracy.values())}
-    chart = accuracy_figure([trace], named_axis("Backbone", PLACES), HEIGHT)
+    chart = accuracy_figure([trace], named_axis("Backbone", places), HEIGHT)
     caption = f"On the first batch's {scene.result.merges[0].present.sum()} classes, {_compared(accuracy)}"
     return Panel("After the first batch, on its own classes", chart, caption, table, width=6)
 
 
 def _at_the_end(scene: CwrScene) -> Panel:
+    places = list(runs(scene.settings))
     ours = {name: result.cwr.final for name, result in scene.results.items()}
     rival = [result.plain_head.final for result in scene.results.values()]
-    pair = paired_bars([PLACES.index(name) for name in ours], list(ours.values()), rival, NAMES)
+    pair = paired_bars([places.index(name) for name in ours], list(ours.values()), rival, NAMES)
     table: Table = {"backbone": list(ours), NAMES[0]: list(ours.values()), NAMES[1]: rival}
-    chart = accuracy_figure(pair, named_axis("Backbone", PLACES), HEIGHT, barmode="overlay")
+    chart = accuracy_figure(pair, named_axis("Backbone", places), HEIGHT, barmode="overlay")
     caption = f"On all classes, {_compared(ours)}"
     if scene.settings.stream == "mixed":
-        caption += " No backbone may run on the mixed stream: each has seen a part of it."
+        caption += " The small CNN may not run on the mixed stream, having seen a part of it."
     return Panel("At the end, on all classes", chart, caption, table, width=6)
 
 

@@ -8,6 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis
 from app.figures.marks import curve, dots, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
+from app.lessons.continual import class_in_maths
 from app.lessons.cwr.shared import CwrScene, listed
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
@@ -105,7 +106,8 @@ def maths(scene: CwrScene) -> str:
     j = int(np.nanargmax(merge.wpast))
     return (
         "$cur_j$ counts the images of class $j$ in this batch, each once however many epochs there are. "
-        f"$past_j$ counts those of earlier batches. For {scene.result.class_names[j]}, in the last batch:\n\n"
+        "$past_j$ counts those of earlier batches. "
+        f"For {class_in_maths(scene.result.class_names, j)}, in the last batch:\n\n"
         rf"$$wpast_j = \sqrt{{\frac{{past_j}}{{cur_j}}}} = "
         rf"\sqrt{{\frac{{{merge.past[j]}}}{{{merge.cur[j]}}}}} = {merge.wpast[j]:.2f}"
         rf"\qquad \text{{share kept}} = \frac{{wpast_j}}{{wpast_j + 1}} = {merge.kept[j]:.2f}$$"

@@ -7,7 +7,6 @@ from app.figures.rivals import lead
 from app.lessons.cwr.shared import NAMES, CwrScene, batch_axis, visits
 from app.lessons.lesson import View
 from engine.continual.cwr_experiment import CwrResult, CwrSettings
-from engine.continual.settings import MOST_SPLIT_TASKS
 from engine.data import repeats
 from engine.data.repeats import SCENARIOS
 
@@ -15,8 +14,11 @@ HEIGHT = 420
 
 
 def runs(settings: CwrSettings) -> dict[str, CwrSettings]:
-    tasks = min(settings.tasks, MOST_SPLIT_TASKS)
-    return {name: settings.but(stream=kind, tasks=tasks) for kind, name in SCENARIOS.items()}
+    """With few classes, only new instances are possible."""
+    kinds = [kind for kind in SCENARIOS if kind not in settings.unfit_streams()]
+    tasks = min(settings.model_copy(update={"stream": kind}).most_tasks() for kind in kinds)
+    tasks = min(tasks, settings.tasks)
+    return {SCENARIOS[kind]: settings.but(stream=kind, tasks=tasks) for kind in kinds}
 
 
 def draw(scene: CwrScene) -> list[Panel]:

@@ -8,6 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, figure, heatmap, literal, named_axis
 from app.figures.marks import around, lines, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
+from app.lessons.continual import class_in_maths
 from app.lessons.cwr.shared import CwrScene, listed
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
@@ -167,7 +168,7 @@ def maths(scene: CwrScene) -> str:
         "batch's classes. **Merge** those classes' rows:\n\n"
         r"$$cw_j \leftarrow \frac{cw_j \cdot wpast_j + (tw_j - \operatorname{avg}(tw))}{wpast_j + 1}"
         r"\qquad wpast_j = \sqrt{\frac{past_j}{cur_j}}$$"
-        f"\n\nFor the largest weight of {names[j]}, in the last batch:\n\n"
+        f"\n\nFor the largest weight of {class_in_maths(names, j)}, in the last batch:\n\n"
         rf"$$\frac{{{merge.before[j, i]:.4f} \times {merge.wpast[j]:.2f} + "
         rf"({merge.trained[j, i]:.4f} {-merge.average:+.4f})}}"
         rf"{{{merge.wpast[j]:.2f} + 1}} = {merge.after[j, i]:.4f}$$"

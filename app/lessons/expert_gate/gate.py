@@ -8,7 +8,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import HEIGHT, axis, bars, figure, picture
 from app.figures.panel import Panel, Step
-from app.lessons.expert_gate.shared import Subject, short_names
+from app.lessons.expert_gate.shared import Subject, as_square, short_names
 from app.lessons.expert_gate.tiles import Tiles
 from engine.continual.expert_gate_result import ExpertGateResult
 from engine.continual.expert_gate_routing import Route, gate_probabilities
@@ -21,7 +21,7 @@ def gate_panel(
 ) -> Panel:
     count = len(result.task_names)
     names = short_names(result, 66 // count - 3) if count <= 8 else [str(task + 1) for task in range(count)]
-    tiles = Tiles(len(subject.image), first_axis=3)
+    tiles = Tiles(routes[-1][1].rebuilt[0].shape[1], first_axis=3)
     top_of_bars = 0.6 if count <= 4 else 0.68 if count <= 6 else 0.78
     for task in range(count):
         tiles.add(((task + 0.06) / count, (task + 0.94) / count), (top_of_bars + 0.02, 1))
@@ -32,7 +32,7 @@ def gate_panel(
         traces, colours = [], [theme.task_colour(task) for task in arrived]
         for task, image in enumerate(route.rebuilt):
             if image.tobytes() not in rebuilt:
-                rebuilt[image.tobytes()] = picture(image)
+                rebuilt[image.tobytes()] = picture(as_square(image))
             traces.append(rebuilt[image.tobytes()] | tiles.on(task))
         traces += [tiles.blank(task) for task in range(len(arrived), count)]
         weight = {"weight": [700 if task == route.winner else 400 for task in arrived], "size": 16}
@@ -73,7 +73,7 @@ def gate_panel(
         plot_bgcolor="rgba(0,0,0,0)",
     )
     return Panel(
-        "Each task's autoencoder rebuilds it",
+        f"Each task's autoencoder rebuilds {'it' if subject.features is None else 'its features'}",
         shown.update_layout(tiles.axes),
         table={
             "autoencoder": result.task_names,

@@ -5,7 +5,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import NO_AXIS, figure, picture
 from app.figures.panel import Panel
-from app.lessons.expert_gate.shared import GateScene, task_words, without_rival
+from app.lessons.expert_gate.shared import GateScene, as_square, task_words, without_rival
 from app.lessons.expert_gate.tiles import Tiles
 from app.lessons.lesson import View
 from engine.continual.expert_gate_result import ExpertGateResult
@@ -70,7 +70,8 @@ def _gallery(result: ExpertGateResult, picked: int) -> Panel:
 
 def _close_up(result: ExpertGateResult, picked: int) -> Panel:
     image, label = result.misrouted.images[picked], result.misrouted.labels[picked]
-    route, own = result.router.route(image), int(result.test_tasks[result.misrouted_rows[picked]])
+    seen, own = result.misrouted_inputs[picked], int(result.test_tasks[result.misrouted_rows[picked]])
+    route = result.router.route_input(seen)
     tiles = Tiles(len(image))
     for column in range(3):
         tiles.add(((column + 0.03) / 3, (column + 0.97) / 3), (0, 0.8))
@@ -78,16 +79,17 @@ def _close_up(result: ExpertGateResult, picked: int) -> Panel:
     notes = [tiles.label(0, "Test image"), tiles.label(0, f"Truth: {result.class_names[label]}", below=True)]
     shapes = []
     for tile, task, role in ((1, own, "Its own"), (2, route.winner, "The winner")):
-        traces.append(picture(route.rebuilt[task], **tiles.on(tile)))
+        traces.append(tiles.filled(tile, as_square(route.rebuilt[task])))
         shapes.append(tiles.frame(tile, theme.task_colour(task), 3))
         notes += [
             tiles.label(tile, f"{role}: task {task + 1}", bold=tile == 2),
             tiles.label(tile, f"Error {route.errors[task]:.3f}", below=True, bold=tile == 2),
         ]
     said = int(route.answers[route.winner].argmax())
+    rebuilt = "Rebuilt" if seen.shape == image.shape else "Its features, rebuilt"
     shown = figure(traces, {}, {}, annotations=notes, shapes=shapes, margin={"l": 0, "r": 0})
     return Panel(
-        "Rebuilt by its own autoencoder, and by the winner",
+        f"{rebuilt} by its own autoencoder, and by the winner",
         shown.update_layout(tiles.axes),
         f"It goes to the expert of {task_words(result, route.winner)}, which answers "
         f"**{result.class_names[said]}**: {'right all the same' if said == label else 'wrong'}.",
@@ -114,4 +116,4 @@ def maths(scene: GateScene) -> str:
     )
 
 
-VIEW = View("mistakes", "Mistakes", draw, maths, (Router.route, Route), without_rival, ("rival",))
+VIEW = View("mistakes", "Mistakes", draw, maths, (Router.route_input, Route), without_rival, ("rival",))

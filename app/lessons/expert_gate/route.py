@@ -9,7 +9,7 @@ from app.figures.basics import bars, figure, heatmap, named_axis, picture, share
 from app.figures.panel import Panel, Step
 from app.lessons.continual import pick_image
 from app.lessons.expert_gate.gate import TOP, gate_panel
-from app.lessons.expert_gate.shared import GateScene, Subject, without_rival
+from app.lessons.expert_gate.shared import GateScene, Subject, as_square, without_rival
 from app.lessons.expert_gate.tiles import Tiles
 from app.lessons.lesson import View
 from engine.continual.autoencoder import Autoencoder
@@ -48,7 +48,9 @@ def step_label(snapshot: Snapshot) -> str:
 
 def draw(scene: GateScene) -> list[Panel]:
     result, row, heat = scene.result, example(scene), temperature(scene)
-    subject = Subject(result.examples.images[row], result.examples.labels[row], result.example_tasks[row])
+    features = None if scene.settings.features == "pixels" else result.example_inputs[row]
+    image, label = result.examples.images[row], result.examples.labels[row]
+    subject = Subject(image, label, result.example_tasks[row], features)
     routes = [(step_label(snapshot), snapshot.route(row)) for snapshot in result.snapshots]
     return [
         _image(result, subject, routes),
@@ -63,11 +65,14 @@ def _image(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[st
     tiles.add((0, 1), (0, 0.43))
 
     def step(label: str, route: Route) -> Step:
+        if subject.features is not None:
+            return Step(label, [tiles.filled(1, as_square(subject.features))])
         missed = np.abs(subject.image.astype(int) - route.rebuilt[route.winner]).astype(np.uint8)
         return Step(label, [heatmap(missed, 0, 255, hoverinfo="skip", hovertemplate=None, **tiles.on(1))])
 
     shown = figure([picture(subject.image)], {}, {}, margin={"l": 2, "r": 2, "t": TOP, "b": 2})
-    notes = [tiles.label(0, "No task label given"), tiles.label(1, "What the best misses")]
+    below = "What the best misses" if subject.features is None else f"Its {subject.features.size} features"
+    notes = [tiles.label(0, "No task label given"), tiles.label(1, below)]
     return Panel(
         "Test image",
         shown.update_layout(tiles.axes, annotations=notes),
@@ -115,7 +120,8 @@ def maths(scene: GateScene) -> str:
     terms = [rf"e^{{-{error:.2f}/{heat:g}}}" for error in route.errors]
     total = " + ".join(terms if len(terms) <= 5 else [*terms[:2], r"\dots", terms[-1]])
     return (
-        "The standardised image passes through a sigmoid, giving $x$. Autoencoder $i$ subtracts its task's "
+        f"The image's standardised {'pixels' if scene.settings.features == 'pixels' else 'features'} pass "
+        "through a sigmoid, giving $x$. Autoencoder $i$ subtracts its task's "
         f"mean $m_i$, squeezes the {route.rebuilt[0].size} numbers into {scene.settings.code_size}, and "
         f"rebuilds them. It is trained with cross-entropy and scored by distance:\n\n"
         r"$$\hat x_i = \sigma\big(V_i \operatorname{ReLU}(W_i (x - m_i) + b_i) + c_i\big) \qquad "

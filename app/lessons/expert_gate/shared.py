@@ -28,6 +28,11 @@ def task_words(result: ExpertGateResult, task: int) -> str:
     return f"task {task + 1} ({result.task_names[task]})"
 
 
+def as_square(seen: np.ndarray) -> np.ndarray:
+    """An input of the gate, or its reconstruction, as a square picture. Features have fewer rows."""
+    return seen.clip(0, 255).astype(np.uint8).repeat(seen.shape[1] // seen.shape[0], axis=0)
+
+
 @dataclass(frozen=True)
 class Subject:
     """A test image, and the truth about it."""
@@ -35,3 +40,4 @@ class Subject:
     image: np.ndarray
     label: int
     task: int
+    features: np.ndarray | None = None  # if the gate gets these, and not the image

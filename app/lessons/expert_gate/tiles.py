@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import NO_AXIS, Axis, literal
+from app.figures.basics import NO_AXIS, Axis, literal, picture
 
 
 class Tiles:
@@ -54,6 +54,11 @@ class Tiles:
             **place,
             **self._refs(tile),
         }
+
+    def filled(self, tile: int, image: np.ndarray) -> dict[str, Any]:
+        """A square image of any size, stretched over a tile."""
+        pixel = self.side / len(image)
+        return picture(image, x0=(pixel - 1) / 2, y0=(pixel - 1) / 2, dx=pixel, dy=pixel, **self.on(tile))
 
     def blank(self, tile: int) -> dict[str, Any]:
         return {

@@ -39,8 +39,9 @@ def draw(scene: LayersScene) -> list[Panel]:
         pairs.append(Step(label, [_gram(look.pairs[layer], xaxis="x2")], said))
 
     size = len(result.looks[0].pairs[layer])
-    names = result.class_names[: size // PAIRED]
-    ticks = {"tickvals": PAIRED * np.arange(len(names)) + (PAIRED - 1) / 2, "range": [size - 0.5, -0.5]}
+    counts = np.bincount(result.paired_labels)
+    names = result.class_names[: len(counts)]
+    ticks = {"tickvals": counts.cumsum() - (counts + 1) / 2, "range": [size - 0.5, -0.5]}
     images = named_axis("", names, constrain="domain") | ticks
     across = {
         "range": [-0.5, size - 0.5],
@@ -103,7 +104,7 @@ def maths(scene: LayersScene) -> str:
         f"Pass up to {COMPARED} test images of each of task 1's classes through a layer, and subtract each "
         "unit's mean. With one row an image, that gives $X$ before task 2 and $Y$ after it. The Gram "
         r"matrices $K = XX^\top$ and $L = YY^\top$ say how alike each pair of images is; the picture shows "
-        f"them for {PAIRED} images a class. For {LAYERS[layer]},\n\n"
+        f"them for up to {PAIRED} images a class. For {LAYERS[layer]},\n\n"
         r"$$\operatorname{CKA} = \frac{\sum_{ij} K_{ij} L_{ij}}{\lVert K\rVert_F\,\lVert L\rVert_F}"
         f" = {scene.result.looks[-1].cka[layer]:.3f}$$\n\n"
         "Rotating or rescaling the activations leaves CKA at 1. A head would still be upset by a rotation, "

@@ -11,15 +11,15 @@ from app.lessons.packnet.shared import PackScene
 from app.lessons.task_words import against
 from engine.continual import backbone, packnet_experiment
 from engine.continual.packnet_experiment import STARTS, PackNetSettings
-from engine.continual.settings import MOST_SPLIT_TASKS
 
 LOOKS = {"random-cnn": (-0.2, theme.PLAIN, "/"), "pretrained": (0.2, theme.CHOSEN, "")}
 MOMENTS = {"retrain": "After retraining", "prune": "Just after pruning", "train": "Before pruning"}
 
 
 def runs(settings: PackNetSettings) -> dict[str, PackNetSettings]:
-    tasks = min(settings.tasks, MOST_SPLIT_TASKS)
-    return {start: settings.but(start=start, stream="split", tasks=tasks) for start in LOOKS}
+    if "split" not in settings.unfit_streams():
+        settings = settings.but(stream="split", tasks=min(settings.tasks, settings.most_split_tasks()))
+    return {start: settings.but(start=start) for start in LOOKS}
 
 
 def draw(scene: PackScene) -> list[Panel]:
@@ -44,7 +44,7 @@ def draw(scene: PackScene) -> list[Panel]:
     ]
     return [
         Panel(
-            "Accuracy on split tasks, task label given",
+            f"Accuracy on {runs(scene.settings)['pretrained'].stream} tasks, task label given",
             figure(traces, named_axis("Task", names), share_axis("Test accuracy"), 390, barmode="overlay"),
             _caption({start: values.mean() for start, values in scores.items()}, scene.settings.dataset),
             {"task": names} | {STARTS[start]: values for start, values in scores.items()},

@@ -8,6 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, png, share_axis
 from app.figures.marks import around, lines, top_legend
 from app.figures.panel import Panel, Trace
+from app.lessons.continual import class_in_maths
 from app.lessons.lesson import View
 from app.lessons.slda.shared import ImageScene, class_points, means_and_ellipses, on_images, regions
 from engine.continual.slda import StreamingLda, discriminant
@@ -17,6 +18,7 @@ HEIGHT = 385
 USUAL_CLASSES = (0, 6, 3)  # in Fashion-MNIST, three that overlap
 DRAWN_A_CLASS = 200
 THUMBNAIL = 30  # pixels
+TWO_CLASSES = "This map is the plane through three class means, and these images have only two classes."
 PLOT_PIXELS = np.array([580, 300])
 
 
@@ -32,6 +34,8 @@ def _chosen(scene: ImageScene) -> list[int]:
 
 
 def draw(scene: ImageScene) -> list[Panel]:
+    if len(scene.result.class_names) < 3:
+        return [Panel("No plane to draw", caption=TWO_CLASSES, width=8), _by_class(scene, [0, 1])]
     result, trio = scene.result, _chosen(scene)
     flat, classes, names = result.scores.map_of(trio), np.array(trio), result.class_names
     rows = np.isin(result.test_labels, trio)
@@ -60,14 +64,6 @@ def draw(scene: ImageScene) -> list[Panel]:
         margin={"t": 34},
         **top_legend(itemsizing="constant"),
     )
-    by_class = result.slda.by_class[-1]
-    colours = [theme.class_colour(k) if k in trio else theme.PLAIN for k in range(len(names))]
-    accuracy = figure(
-        [bars(np.arange(len(names)), by_class, colours, ".0%", across=True)],
-        share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False),
-        named_axis("", names, downwards=True),
-        HEIGHT,
-    )
     return [
         Panel(
             f"Test images in {scene.settings.width()} dimensions, on the plane through three means",
@@ -77,14 +73,27 @@ def draw(scene: ImageScene) -> list[Panel]:
             {"class": [names[k] for k in trio], "across": flat.means[:, 0], "up": flat.means[:, 1]},
             width=8,
         ),
-        Panel(
-            f"Among all {len(names)} classes",
-            accuracy,
-            f"**{result.slda.final:.0%}** are right after one pass over {result.examples_seen[-1]:,} images.",
-            {"class": names, "accuracy": by_class},
-            width=4,
-        ),
+        _by_class(scene, trio),
     ]
+
+
+def _by_class(scene: ImageScene, trio: list[int]) -> Panel:
+    result, names = scene.result, scene.result.class_names
+    by_class = result.slda.by_class[-1]
+    colours = [theme.class_colour(k) if k in trio else theme.PLAIN for k in range(len(names))]
+    accuracy = figure(
+        [bars(np.arange(len(names)), by_class, colours, ".0%", across=True)],
+        share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False),
+        named_axis("", names, downwards=True),
+        HEIGHT,
+    )
+    return Panel(
+        f"Among all {len(names)} classes",
+        accuracy,
+        f"**{result.slda.final:.0%}** are right after one pass over {result.examples_seen[-1]:,} images.",
+        {"class": names, "accuracy": by_class},
+        width=4,
+    )
 
 
 def _thumbnails(
@@ -109,9 +118,11 @@ def _thumbnails(
 
 
 def maths(scene: ImageScene) -> str:
+    if len(scene.result.class_names) < 3:
+        return TWO_CLASSES
     trio, width = _chosen(scene), scene.settings.width()
     means = scene.result.scores.map_of(trio).means
-    first, second = (scene.result.class_names[k] for k in trio[:2])
+    first, second = (class_in_maths(scene.result.class_names, k) for k in trio[:2])
     return (
         f"Each image is a vector $z$ of {width} features. The highest score belongs to the nearest mean, "
         "with distance measured through the shared covariance:\n\n"

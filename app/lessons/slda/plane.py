@@ -7,6 +7,7 @@ from app.figures.basics import axis, figure
 from app.figures.marks import curve, dots, ring, top_legend
 from app.figures.panel import Panel, Step, Table
 from app.figures.rivals import accuracy_figure, lead
+from app.lessons.continual import class_in_maths
 from app.lessons.lesson import View
 from app.lessons.scene import Scene
 from app.lessons.slda.shared import class_points, means_and_ellipses, regions
@@ -78,9 +79,7 @@ def _caption(scene: PlaneScene, step: int) -> str:
     result, settings = scene.result, scene.settings
     state, label = result.states[step], result.labels[step]
     name, count = result.class_names[label], state.counts[label]
-    learning = settings.covariance != "none" and (
-        settings.covariance != "fixed" or step < len(result.labels) / 3
-    )
+    learning = settings.covariance != "none" and (settings.covariance != "fixed" or step < result.early)
     if count > 1:
         moved = f"This example pulls the mean of {name} **1/{count}** of the way towards itself."
     elif step and learning and settings.update == "paper":
@@ -114,7 +113,7 @@ def _accuracy(result: PlaneResult) -> Panel:
     examples = axis("Examples seen", 0, seen[-1] + 3, showgrid=False, dtick=30)
     table = {"examples": seen, "accuracy": accuracy}
     return Panel(
-        "Accuracy on all three classes",
+        "Accuracy on all classes",
         accuracy_figure(traces, examples, HEIGHT),
         table=table,
         width=4,
@@ -134,7 +133,8 @@ def maths(scene: PlaneScene) -> str:
     n, count = ("c_y", c) if exact else ("t", t)
     (a, b), (_, d) = last.covariance
     return (
-        f"An example $z$ moves its class's mean. For the last one, of {result.class_names[label]}:\n\n"
+        "An example $z$ moves its class's mean. "
+        f"For the last one, of {class_in_maths(result.class_names, label)}:\n\n"
         rf"$$\mu_y \leftarrow \frac{{c_y\,\mu_y + z}}{{c_y + 1}} = \frac{{1}}{{{c + 1}}}"
         rf"\left[{c}{_column(before.means[label])} + {_column(result.points[-1])}\right]"
         f" = {_column(last.means[label])}$$"

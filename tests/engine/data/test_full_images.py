@@ -39,7 +39,7 @@ def write_idx_archives(folder):
 @pytest.fixture(autouse=True)
 def forget_loaded_sets():
     yield
-    images.load.cache_clear()
+    images._built_in.cache_clear()
 
 
 @pytest.fixture

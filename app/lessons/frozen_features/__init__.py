@@ -1,0 +1,28 @@
+"""How far do borrowed features go on few labels?"""
+
+from app.lessons.frozen_features import curve, depth, filters, neighbours, training
+from app.lessons.frozen_features.guides import GUIDES
+from app.lessons.lesson import Lesson
+from engine.transfer.frozen_features_settings import FrozenFeaturesSettings
+
+LESSON = Lesson(
+    FrozenFeaturesSettings,
+    main_settings=("backbone", "dataset", "train_per_class", "steps", "lr"),
+    views=(curve.VIEW, neighbours.VIEW, filters.VIEW, depth.VIEW, training.VIEW),
+    guides=GUIDES,
+    sources=(
+        "Donahue and others, *DeCAF: A Deep Convolutional Activation Feature for Generic Visual "
+        "Recognition*, ICML 2014: a linear classifier on frozen ImageNet features.",
+        "Yosinski, Clune, Bengio and Lipson, *How Transferable Are Features in Deep Neural Networks?*, "
+        "NeurIPS 2014.",
+        "He, Zhang, Ren and Sun, *Deep Residual Learning for Image Recognition*, CVPR 2016. The weights are "
+        "`timm/resnet18.a1_in1k`, by Wightman, Touvron and Jégou.",
+    ),
+    simplified=(
+        "The small CNN has three convolutions, sees 28×28 grey, and was pretrained on one small data set, so "
+        "it has little to lend; ResNet-18 on photographs shows the full effect. ResNet-18 was trained on "
+        "224 pixels a side and gets 64 to 128 here, and it is trained whole only with the most labels. "
+        "Whole networks train briefly and without augmentation, which suits a pretrained start. No penalty "
+        "or rate is tuned. Each point is one draw of labelled images, tested on at most 1,000 others."
+    ),
+)

@@ -1,0 +1,120 @@
+"""The main picture: accuracy against labels a class, for five ways to learn."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.marks import patches, top_legend
+from app.figures.panel import Panel, Step, Table
+from app.figures.rivals import lead
+from app.lessons.frozen_features import shared
+from app.lessons.frozen_features.shared import WAYS, FrozenScene, labels
+from app.lessons.lesson import View
+from engine.transfer import probe
+from engine.transfer.fine_tuning import train_all
+
+HEIGHT = 400
+OPENING_LABELS = 10
+
+
+def draw(scene: FrozenScene) -> list[Panel]:
+    curves, counts = shared.accuracy(scene), scene.settings.counts()
+    at = {count: {way: line[count] for way, line in curves.items() if count in line} for count in counts}
+    few = OPENING_LABELS in counts and not scene.settings.heavy
+    opening = counts.index(OPENING_LABELS) if few else -1
+    return [_curves(scene, at, opening), _bars(scene, at, opening)]
+
+
+def _curves(scene: FrozenScene, at: dict[int, dict[str, float]], opening: int) -> Panel:
+    curves, places = shared.accuracy(scene), np.log10(list(at))
+    traces = [WAYS[way].line(np.log10(list(line)), list(line.values())) for way, line in curves.items()]
+    half = 0.03 * max(places[-1], 1)
+    steps = [
+        Step(
+            labels(count),
+            [
+                patches(
+                    [((x - half, x + half, x + half, x - half), (-1, -1, 2, 2))], theme.CHOSEN, opacity=0.1
+                )
+            ],
+            _frozen_caption(scene, count, now),
+        )
+        for x, (count, now) in zip(places, at.items(), strict=True)
+    ]
+    ticks = {"tickvals": places, "ticktext": [f"{count:,}" for count in at], "zeroline": False}
+    span = shared.accuracy_range([value for now in at.values() for value in now.values()])
+    chart = figure(
+        traces,
+        axis("Labelled images a class", -2 * half, places[-1] + 2 * half, showgrid=False, **ticks),
+        axis("Test accuracy", *span, tickformat=".0%"),
+        HEIGHT,
+        margin={"t": 54},
+        **top_legend(),
+    )
+    table: Table = {"labels a class": list(at)} | {
+        WAYS[way].title: [line.get(count) for count in at] for way, line in curves.items()
+    }
+    return Panel("Five ways to learn from the same labels", chart, "", table, 7, steps, opening)
+
+
+def _frozen_caption(scene: FrozenScene, count: int, now: dict[str, float]) -> str:
+    if "frozen" not in now:
+        return "The frozen features are still being extracted."
+    return (
+        f"With {labels(count)}, frozen features from {shared.source(scene.settings)} score "
+        f"**{now['frozen']:.0%}**: {lead(now['frozen'], now['pixels'])} pixels, and "
+        f"{lead(now['frozen'], now['random'])} the same network with random weights."
+    )
+
+
+def _bars(scene: FrozenScene, at: dict[int, dict[str, float]], opening: int) -> Panel:
+    def step(count: int, now: dict[str, float]) -> Step:
+        trace = bars(
+            [list(WAYS).index(way) for way in now],
+            list(now.values()),
+            [WAYS[way].colour for way in now],
+            ".0%",
+            across=True,
+            hatch=[WAYS[way].hatch for way in now],
+            width=0.62,
+        )
+        across = share_axis(f"Test accuracy, {labels(count)}", tickvals=[0, 0.5, 1], showgrid=False)
+        return Step(labels(count), [trace], _trained_caption(scene, count, now), {"xaxis": across})
+
+    rows = named_axis("", [way.title for way in WAYS.values()], downwards=True)
+    steps = [step(count, now) for count, now in at.items()]
+    return Panel("At this step", figure([], {}, rows, HEIGHT), width=5, steps=steps, opening=opening)
+
+
+def _trained_caption(scene: FrozenScene, count: int, now: dict[str, float]) -> str:
+    if count not in scene.settings.trained_counts():
+        return "ResNet-18 is slow to train whole, so that is done only with the most labels."
+    if not {"fine-tuned", "scratch"} <= now.keys():
+        return "The whole networks are still training."
+    return (
+        f"After {scene.settings.steps:,} steps of training every weight, the pretrained start is "
+        f"{lead(now['fine-tuned'], now['scratch'])} the random one."
+    )
+
+
+def maths(scene: FrozenScene) -> str:
+    result = scene.result
+    best = max(line[max(line)] for line in shared.accuracy(scene).values())
+    error = np.sqrt(best * (1 - best) / result.tested)
+    return (
+        "A frozen network turns each image into 512 features $z = f(x)$; for pixels, $z = x$. They are "
+        f"centred and scaled to a typical length of {probe.LENGTH}. Only a linear classifier learns, here "
+        f"from up to $N = {result.labelled}$ labels:\n\n"
+        r"$$\min_{W,\,b}\ \sum_{i=1}^{N} -\log \operatorname{softmax}(W z_i + b)_{y_i}"
+        r" + \tfrac12 \lVert W\rVert^2$$"
+        "\n\nThe random network has the same layers, so its line shows what the architecture gives with no "
+        "pretraining at all. The two dashed lines train $f$ too.\n\n"
+        f"An accuracy $a$ measured on {result.tested:,} test images has a standard error of\n\n"
+        r"$$\sqrt{a(1 - a)/n} = "
+        rf"\sqrt{{{best:.2f} \times {1 - best:.2f} / {result.tested}}} = {error:.3f}$$"
+        "\n\nWith few labels, which images were labelled matters more than that: try another seed."
+    )
+
+
+CODE = (probe.linear_probe, probe.normalised, train_all)
+VIEW = View("curve", "Few labels", draw, maths, CODE, shared.every_run, shared.HIDDEN)

@@ -1,0 +1,79 @@
+"""Where to cut the frozen network: a linear classifier on each stage's features."""
+
+import numpy as np
+
+from app.figures.basics import axis, bars, figure, named_axis, span
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Table
+from app.figures.rivals import lead
+from app.lessons.frozen_features import shared
+from app.lessons.frozen_features.shared import WAYS, FrozenScene
+from app.lessons.lesson import View
+from engine.transfer import backbones, probe
+
+HEIGHT = 420
+
+
+def draw(scene: FrozenScene) -> list[Panel]:
+    by_stage, pixels = shared.frozen(scene).by_stage, scene.result.metrics["accuracy_pixels"]
+    stages = list(scene.settings.architecture.stages)
+    places, pretrained = np.arange(len(stages)), by_stage["frozen"]
+    traces = [
+        WAYS["pixels"].line([-1, len(stages)], [pixels, pixels]) | {"mode": "lines", "cliponaxis": True},
+        *(WAYS[way].line(places, values) for way, values in by_stage.items()),
+    ]
+    across = named_axis("The network is cut after", stages)
+    up = axis(
+        "Test accuracy", *shared.accuracy_range([pixels, *pretrained, *by_stage["random"]]), tickformat=".0%"
+    )
+    best = int(pretrained.argmax())
+    table: Table = {"stage": stages} | {WAYS[way].title: values for way, values in by_stage.items()}
+
+    gain = 100 * (pretrained - by_stage["random"])
+    most = int(gain.argmax())
+    verdict = (
+        f"Pretraining adds most at {stages[most]}: **{gain[most]:.1f} points** over random weights."
+        if gain[most] > 0
+        else "At **no stage** do the pretrained weights beat random ones."
+    )
+    return [
+        Panel(
+            f"A linear classifier on each stage, with {shared.labels(scene.settings.counts()[-1])}",
+            figure(traces, across, up, HEIGHT, margin={"t": 34}, **top_legend()),
+            f"The pretrained network is best cut after {stages[best]}, at **{pretrained[best]:.0%}**, "
+            f"which is {lead(pretrained[best], pixels)} pixels.",
+            table,
+            width=7,
+        ),
+        Panel(
+            "What pretraining adds",
+            figure(
+                [bars(places, gain, WAYS["frozen"].colour, "+.1f", width=0.6)],
+                across,
+                axis("Points over random weights", *span([*gain, 5]), showgrid=False),
+                HEIGHT,
+            ),
+            verdict,
+            width=5,
+        ),
+    ]
+
+
+def maths(scene: FrozenScene) -> str:
+    architecture = scene.settings.architecture
+    sizes = r" \\ ".join(
+        rf"\text{{{name}}} &: {channels} \times {backbones.grid(channels)} \times {backbones.grid(channels)}"
+        f" = {width}"
+        for (name, channels), width in zip(architecture.stages.items(), architecture.widths, strict=True)
+    )
+    return (
+        "A stage gives one map for each of its channels. Each map is averaged over a coarse grid, so that "
+        "the classifiers get features of about the same number:\n\n"
+        rf"$$\begin{{aligned}} {sizes} \end{{aligned}}$$"
+        "\n\nEarly stages find edges and colours, which any images have. Later ones find the parts of what "
+        "the network was trained on, which help as far as the new classes are made of the same parts."
+    )
+
+
+CODE = (backbones.Architecture.every_stage, backbones.pooled, probe.linear_probe)
+VIEW = View("depth", "Which layer", draw, maths, CODE, shared.frozen_run, shared.HIDDEN)

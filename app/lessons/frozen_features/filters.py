@@ -1,0 +1,93 @@
+"""The first layer's filters: random and pretrained, and what training on the few labels made of each."""
+
+from math import isqrt
+
+import numpy as np
+
+from app.figures.basics import NO_AXIS, figure
+from app.figures.mosaic import heat_mosaic, mosaic
+from app.figures.panel import Panel, Table
+from app.lessons.frozen_features import shared
+from app.lessons.frozen_features.shared import WAYS, FrozenScene
+from app.lessons.lesson import View
+from engine.transfer.inspection import smoothness
+
+HEIGHT = 300
+ORDER = ("random", "scratch", "frozen", "fine-tuned")
+STARTS = {"scratch": "random", "fine-tuned": "frozen"}
+SMOOTH = 0.3  # neighbouring weights that correlate more than this form a visible pattern
+
+
+def _arrived(scene: FrozenScene) -> dict[str, np.ndarray]:
+    return {way: filters for result in scene.results.values() for way, filters in result.filters.items()}
+
+
+def draw(scene: FrozenScene) -> list[Panel]:
+    arrived = _arrived(scene)
+    waiting = figure([], NO_AXIS, NO_AXIS, HEIGHT)
+    return [
+        _panel(scene, way, arrived)
+        if way in arrived
+        else Panel(WAYS[way].title, waiting, "Still running.", width=3)
+        for way in ORDER
+    ]
+
+
+def _panel(scene: FrozenScene, way: str, arrived: dict[str, np.ndarray]) -> Panel:
+    filters = arrived[way]
+    count, colours, side, _ = filters.shape
+    largest = np.abs(filters).max(axis=(1, 2, 3), keepdims=True)
+    # Each fills the scale by itself, unless it has all but died.
+    scaled = filters / np.maximum(largest, 0.05 * largest.max())
+    rows = scaled.transpose(0, 2, 3, 1).reshape(isqrt(count), -1, side, side, colours)
+    if colours == 1:
+        trace = heat_mosaic(list(rows[..., 0]), -1, 1, hoverinfo="skip", hovertemplate=None)
+    else:
+        trace = mosaic(list((127.5 * (1 + rows)).astype(np.uint8)))
+    across = NO_AXIS | {"range": [-0.5, len(rows) - 0.5], "constrain": "domain"}
+    down = NO_AXIS | {"range": [len(rows) - 0.5, -0.5], "constrain": "domain", "scaleanchor": "x"}
+    table: Table = {"filter": np.arange(count) + 1, "largest weight": largest.ravel()}
+    chart = figure([trace], across, down, HEIGHT, margin={"l": 0, "r": 0})
+    return Panel(WAYS[way].title, chart, _caption(scene, way, arrived), table, width=3)
+
+
+def _caption(scene: FrozenScene, way: str, arrived: dict[str, np.ndarray]) -> str:
+    filters, alike = arrived[way], smoothness(arrived[way])
+    kind = "patterns" if alike > SMOOTH else "mostly noise"
+    look = f"Neighbouring weights correlate at **{alike:.2f}**: {kind}."
+    if way == "random":
+        return f"{len(filters)} filters of {filters.shape[2]}×{filters.shape[3]}, as drawn at random. {look}"
+    if way == "frozen":
+        return f"As learned from {shared.source(scene.settings)}. {look}"
+    if (start := arrived.get(STARTS[way])) is None:
+        return look
+    moved = np.linalg.norm(filters - start) / np.linalg.norm(start)
+    return (
+        f"{scene.result.labelled:,} labels moved those on the left by **{moved:.0%}** of their length. {look}"
+    )
+
+
+def maths(scene: FrozenScene) -> str:
+    arrived = _arrived(scene)
+    _, colours, side, _ = next(iter(arrived.values())).shape
+    found = r" \qquad ".join(
+        rf"\text{{{WAYS[way].title.lower()}: }} {smoothness(arrived[way]):.2f}"
+        for way in ORDER
+        if way in arrived
+    )
+    key = (
+        "Green is positive and brown negative"
+        if colours == 1
+        else "Grey is zero, and the colours are its own"
+    )
+    return (
+        f"A filter is a {side}×{side} pattern that slides over the image, and answers most where the image "
+        f"matches it. Each is drawn against its own largest weight. {key}.\n\n"
+        "An edge or a patch of colour changes little from one weight to the next, and noise does not. "
+        "Over all pairs $(w, w')$ side by side or one above the other,\n\n"
+        r"$$r = \frac{\sum w\,w'}{\sqrt{\sum w^2 \sum w'^2}}$$"
+        f"\n\n$${found}$$"
+    )
+
+
+VIEW = View("filters", "Filters", draw, maths, (smoothness,), shared.every_run, shared.HIDDEN)

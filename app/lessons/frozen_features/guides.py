@@ -1,0 +1,90 @@
+"""Guided experiments."""
+
+from app.lessons.frozen_features import shared
+from app.lessons.frozen_features.shared import FrozenScene
+from app.lessons.lesson import Guide, Outcome
+
+
+def _at(scene: FrozenScene, count: int) -> dict[str, float]:
+    return {way: line[count] for way, line in shared.accuracy(scene).items()}
+
+
+def _borrowed(scene: FrozenScene) -> Outcome:
+    now = _at(scene, 100)
+    return Outcome(
+        now["frozen"] > now["pixels"] + 0.05,
+        f"With 100 labels a class, the features score {now['frozen']:.0%} and pixels {now['pixels']:.0%}.",
+    )
+
+
+def _random(scene: FrozenScene) -> Outcome:
+    now = _at(scene, 100)
+    return Outcome(
+        now["random"] - now["pixels"] > now["frozen"] - now["random"],
+        f"Random features score {now['random']:.0%}, against {now['pixels']:.0%} for pixels and "
+        f"{now['frozen']:.0%} for pretrained features.",
+    )
+
+
+def _poor_source(scene: FrozenScene) -> Outcome:
+    now = _at(scene, 10)
+    return Outcome(
+        now["frozen"] < now["pixels"] + 0.03,
+        f"At the last stage the features score {now['frozen']:.0%}, and the pixels {now['pixels']:.0%}.",
+    )
+
+
+def _head_start(scene: FrozenScene) -> Outcome:
+    tuned, scratch = (r.training[way] for r in scene.results.values() for way in r.training)
+    gaps = [a - b for a, b in zip(tuned.accuracy, scratch.accuracy, strict=True)]
+    widest = gaps.index(max(gaps))
+    return Outcome(
+        gaps[widest] > 0.1 and gaps[-1] < 0.05,
+        f"At step {tuned.steps[widest]} fine-tuning scores {tuned.accuracy[widest]:.0%} and scratch "
+        f"{scratch.accuracy[widest]:.0%}. They end at {tuned.accuracy[-1]:.0%} and "
+        f"{scratch.accuracy[-1]:.0%}.",
+    )
+
+
+GUIDES = (
+    Guide(
+        "borrowed",
+        "This network has only ever seen clothes. Freeze it: are its features of any use for digits?",
+        ("They are worse than the pixels", "About the same", "They beat the pixels by over 5 points"),
+        expected=2,
+        link={"step": 4},
+        outcome=_borrowed,
+        why="Edges and corners make up digits as well as shirts, and pooling forgives a small shift.",
+    ),
+    Guide(
+        "random",
+        "Now give the same network random weights, and never train it. Where do its features land?",
+        ("At chance", "Nearer the pixels", "Nearer the pretrained features"),
+        expected=2,
+        link={"view": "depth"},
+        outcome=_random,
+        why="Convolution, ReLU and pooling help even with random filters. Without this control, pretraining "
+        "would get the credit for all of the gain.",
+    ),
+    Guide(
+        "poor-source",
+        "Now use features learned on digits for clothes, with 10 labels a class. What is gained?",
+        ("Over 5 points again", "Next to nothing"),
+        expected=1,
+        link={"dataset": "fashion", "train_per_class": 10, "view": "depth"},
+        outcome=_poor_source,
+        why="Thin strokes teach little about the shades and textures of cloth. Pretraining pays when its "
+        "data is richer than the task's: try ResNet-18 on photographs.",
+        shows_failure=True,
+    ),
+    Guide(
+        "head-start",
+        "Train every weight on 1,000 digits. What does the pretrained start buy over a random one?",
+        ("Nothing", "A head start, which scratch nearly makes up", "A lasting lead of over 10 points"),
+        expected=1,
+        link={"view": "training"},
+        outcome=_head_start,
+        why="A network this small can learn its filters from a thousand digits. The larger the network "
+        "and the harder the images, the longer the lead lasts.",
+    ),
+)

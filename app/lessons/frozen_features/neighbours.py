@@ -1,0 +1,120 @@
+"""Which labelled images each space puts nearest to a test image."""
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import axis, bars, figure, named_axis, picture_figure, png, share_axis
+from app.figures.marks import around, lines, shortened, words
+from app.figures.panel import Panel, Table
+from app.figures.rivals import lead
+from app.lessons.continual import pick_image
+from app.lessons.frozen_features import shared
+from app.lessons.frozen_features.shared import WAYS, FrozenScene
+from app.lessons.lesson import View
+from engine.data.images import Examples
+from engine.transfer import probe
+
+HEIGHT = 380
+PITCH = 1.42  # from one row to the next, in widths of a column
+SIDE = 0.86
+
+
+def _rows(scene: FrozenScene, query: int) -> dict[str, Examples]:
+    rows = {}
+    for way, found in shared.frozen(scene).neighbours.items():
+        count = found.cosines.shape[1]
+        rows[way] = found.shown[query * count + np.arange(count)]
+    return rows
+
+
+def _query(scene: FrozenScene) -> int:
+    """It opens on the image about which pixels and pretrained features disagree most."""
+    truth = shared.frozen(scene).queries.labels
+    pixels, pretrained = (
+        (shared.frozen(scene).neighbours[way].shown.labels.reshape(len(truth), -1) == truth[:, None]).sum(
+            axis=1
+        )
+        for way in ("pixels", "frozen")
+    )
+    return pick_image(
+        scene, truth.tolist(), scene.result.class_names, int(np.abs(pixels - pretrained).argmax())
+    )
+
+
+def draw(scene: FrozenScene) -> list[Panel]:
+    query, queries = _query(scene), shared.frozen(scene).queries
+    name = scene.result.class_names[queries.labels[query]]
+    return [
+        Panel(
+            "Test image", picture_figure(queries.images[query], HEIGHT), f"Its class is **{name}**.", width=2
+        ),
+        _nearest(scene, query),
+        _over_all(scene),
+    ]
+
+
+def _nearest(scene: FrozenScene, query: int) -> Panel:
+    rows, names = _rows(scene, query), scene.result.class_names
+    truth, count = shared.frozen(scene).queries.labels[query], len(rows["pixels"])
+    images, frames, right, wrong = [], [], [], []
+    for row, found in enumerate(rows.values()):
+        for x, (image, label) in enumerate(zip(found.images, found.labels, strict=True)):
+            y, half = row * PITCH, SIDE / 2
+            place = {"xref": "x", "yref": "y", "x": x - half, "y": y - half, "sizex": SIDE, "sizey": SIDE}
+            images.append({"source": png(image), "layer": "below", **place})
+            if label == truth:
+                right.append((x, y + 0.64, shortened(names[label], 72)))
+            else:
+                wrong.append((x, y + 0.64, f"× {shortened(names[label], 62)}"))
+                frames.append(around((x - half, x + half, y - half, y + half)))
+    spaces = {
+        "tickvals": PITCH * np.arange(len(rows)),
+        "ticktext": [WAYS[way].title.replace(", ", ",<br>") for way in rows],
+    }
+    bare = {"showgrid": False, "zeroline": False, "constrain": "domain"}
+    chart = figure(
+        [lines(frames, theme.WRONG, 3), words(right), words(wrong, theme.WRONG)],
+        axis("Nearest first", -0.5, count - 0.5, showticklabels=False, **bare),
+        axis("", (len(rows) - 1) * PITCH + 0.85, -0.5, scaleanchor="x", **spaces, **bare),
+        HEIGHT,
+        images=images,
+    )
+    same = {way: int((found.labels == truth).sum()) for way, found in rows.items()}
+    caption = (
+        f"Of its {count} nearest, **{same['pixels']}** share its class by pixels, **{same['random']}** by "
+        f"random features and **{same['frozen']}** by pretrained ones."
+    )
+    table: Table = {WAYS[way].title: [names[k] for k in found.labels] for way, found in rows.items()}
+    return Panel(f"Its nearest among the {scene.result.labelled:,} labelled images", chart, caption, table, 7)
+
+
+def _over_all(scene: FrozenScene) -> Panel:
+    shares = {way: found.same_class for way, found in shared.frozen(scene).neighbours.items()}
+    trace = bars(np.arange(len(shares)), list(shares.values()), [WAYS[way].colour for way in shares], ".0%")
+    spaces = [WAYS[way].title.partition(",")[0] for way in shares]
+    return Panel(
+        "Over all test images",
+        figure([trace], named_axis("", spaces), share_axis("Nearest has the same class"), HEIGHT),
+        f"Pretrained features are {lead(shares['frozen'], shares['pixels'])} pixels.",
+        {"space": spaces, "nearest has the same class": list(shares.values())},
+        width=3,
+    )
+
+
+def maths(scene: FrozenScene) -> str:
+    query, frozen = _query(scene), shared.frozen(scene)
+    found = r" \qquad ".join(
+        rf"\text{{{WAYS[way].title.partition(',')[0].lower()}: }} {near.cosines[query, 0]:.2f}"
+        for way, near in frozen.neighbours.items()
+    )
+    return (
+        f"An image is a vector $z$ of {frozen.widths['pixels']:,} pixel values or {frozen.widths['frozen']} "
+        "features. With $m$ the mean of the labelled images, two are near when their angle is small:\n\n"
+        r"$$\cos(z, z') = \frac{(z - m) \cdot (z' - m)}{\lVert z - m\rVert\,\lVert z' - m\rVert}$$"
+        f"\n\nFor this image and its nearest neighbour in each space:\n\n$${found}$$\n\n"
+        "No label plays a part in the search, so this shows what each space counts as alike before "
+        "any classifier is trained."
+    )
+
+
+VIEW = View("neighbours", "Neighbours", draw, maths, (probe.nearest,), shared.frozen_run, shared.HIDDEN)

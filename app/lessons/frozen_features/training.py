@@ -1,0 +1,117 @@
+"""Training every weight, from the pretrained start and from the random one."""
+
+import numpy as np
+
+from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
+from app.figures.marks import top_legend
+from app.figures.panel import Panel, Step, Table, Trace
+from app.figures.rivals import lead
+from app.lessons.frozen_features import shared
+from app.lessons.frozen_features.shared import WAYS, FrozenScene, Runs
+from app.lessons.lesson import View
+from engine.transfer.fine_tuning import HEAD_LR, WholeNetwork, train_all
+from engine.transfer.frozen_features_records import Training
+from engine.transfer.frozen_features_settings import FrozenFeaturesSettings
+
+HEIGHT = 390
+LAYOUT = {"margin": {"t": 34}, **top_legend()}
+
+
+def runs(settings: FrozenFeaturesSettings) -> Runs:
+    return shared.runs_of(settings, "fine-tuned", "scratch")
+
+
+def _courses(scene: FrozenScene) -> dict[str, Training]:
+    return {way: course for result in scene.results.values() for way, course in result.training.items()}
+
+
+def draw(scene: FrozenScene) -> list[Panel]:
+    courses = _courses(scene)
+    pauses = next(iter(courses.values())).steps
+    across = axis("Steps", 0, 1.04 * pauses[-1], showgrid=False)
+    return [_loss(scene, pauses, across), _accuracy(courses, pauses, across), _moved(scene, pauses)]
+
+
+def _said(values: dict[str, float], form: str) -> str:
+    return " and ".join(f"**{value:{form}}** {WAYS[way].title.lower()}" for way, value in values.items())
+
+
+def _loss(scene: FrozenScene, pauses: list[int], across: Axis) -> Panel:
+    losses = {way: course.losses for way, course in _courses(scene).items()}
+
+    def until(step: int) -> list[Trace]:
+        plain = {"mode": "lines" if step > 1 else "markers", "hovertemplate": "%{y:.2f}"}
+        return [WAYS[way].line(np.arange(step) + 1, loss[:step]) | plain for way, loss in losses.items()]
+
+    steps = [
+        Step(
+            f"Step {at}",
+            until(at),
+            f"The loss is {_said({w: loss[at - 1] for w, loss in losses.items()}, '.2f')}.",
+        )
+        for at in pauses
+    ]
+    up = axis("Loss on the batch", 0, 1.05 * max(loss.max() for loss in losses.values()))
+    table: Table = {"step": np.arange(pauses[-1]) + 1} | {WAYS[way].title: v for way, v in losses.items()}
+    title = f"On the {scene.result.labelled:,} labelled images"
+    return Panel(title, figure([], across, up, HEIGHT, **LAYOUT), table=table, width=4, steps=steps)
+
+
+def _accuracy(courses: dict[str, Training], pauses: list[int], across: Axis) -> Panel:
+    def step(index: int) -> Step:
+        traces = [WAYS[w].line(pauses[: index + 1], c.accuracy[: index + 1]) for w, c in courses.items()]
+        now = {way: course.accuracy[index] for way, course in courses.items()}
+        caption = f"Accuracy is {_said(now, '.0%')}."
+        if len(now) > 1:
+            tuned, scratch = now["fine-tuned"], now["scratch"]
+            caption = f"Fine-tuning scores **{tuned:.0%}**, {lead(tuned, scratch)} training from scratch."
+        return Step(f"Step {pauses[index]}", traces, caption)
+
+    table: Table = {"step": pauses} | {WAYS[way].title: course.accuracy for way, course in courses.items()}
+    chart = figure([], across, share_axis("Test accuracy"), HEIGHT, **LAYOUT)
+    return Panel("On the test images", chart, table=table, width=4, steps=[*map(step, range(len(pauses)))])
+
+
+def _moved(scene: FrozenScene, pauses: list[int]) -> Panel:
+    courses, stages = _courses(scene), list(scene.settings.architecture.stages)
+
+    def step(index: int) -> Step:
+        traces = [
+            bars(
+                np.arange(len(stages)) + (-0.2 if way == "fine-tuned" else 0.2),
+                course.moved[index],
+                WAYS[way].colour,
+                ".1%",
+                across=True,
+                hatch=WAYS[way].hatch,
+                name=WAYS[way].title,
+                width=0.38,
+            )
+            for way, course in courses.items()
+        ]
+        furthest = {way: course.moved[index].max() for way, course in courses.items()}
+        return Step(f"Step {pauses[index]}", traces, f"The furthest move is {_said(furthest, '.1%')}.")
+
+    reach = 1.35 * max(course.moved.max() for course in courses.values()) or 1.0
+    across = axis("Change, as a share of their length", 0, reach, showticklabels=False, showgrid=False)
+    chart = figure([], across, named_axis("", stages, downwards=True), HEIGHT, barmode="overlay", **LAYOUT)
+    table: Table = {"stage": stages} | {WAYS[way].title: c.moved[-1] for way, c in courses.items()}
+    steps = [*map(step, range(len(pauses)))]
+    return Panel("How far the weights have moved", chart, table=table, width=4, steps=steps)
+
+
+def maths(scene: FrozenScene) -> str:
+    settings, classes = scene.settings, len(scene.result.class_names)
+    return (
+        r"Both networks minimise the same loss with Adam, over the backbone $\theta$ and a new head $W, b$, "
+        "on the same batches:\n\n"
+        r"$$L = -\log \operatorname{softmax}\bigl(W \operatorname{norm}(f_\theta(x)) + b\bigr)_y$$"
+        f"\n\nThe head starts at zero, so the first loss is $\\log {classes} = {np.log(classes):.2f}$. "
+        f"Over the $T = {settings.steps}$ steps, each rate fades as\n\n"
+        r"$$\eta_t = \tfrac12\,\eta_0\,\bigl(1 + \cos(\pi t / T)\bigr)$$"
+        f"\n\nHere $\\eta_0$ is {HEAD_LR:g} for the head, {settings.body_lr('scratch'):g} for random weights "
+        f"and {settings.body_lr('fine-tuned'):g} for pretrained ones."
+    )
+
+
+VIEW = View("training", "Fine-tuning", draw, maths, (WholeNetwork, train_all), runs, shared.HIDDEN)

@@ -1,0 +1,1 @@
+"""Features borrowed from a pretrained network: frozen, or fine-tuned."""

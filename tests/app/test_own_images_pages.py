@@ -1,0 +1,54 @@
+"""Every view of every image page, on a person's own images."""
+
+import json
+
+import pytest
+from plotly.utils import PlotlyJSONEncoder
+
+from app.lessons import catalog
+from engine import uploads
+from engine.errors import BadSetting
+from tests.app.test_every_lesson import assert_presentable
+from tests.own_images import class_files, zipped
+from tests.support import link_to, result_of
+
+IMAGE_PAGES = [*(p.name for p in catalog.PAGES.values() if p.group == catalog.CONTINUAL), "frozen-features"]
+TOO_FEW = {("layers", 2), ("layers", 3), ("classifier-bias", 2)}
+SIZES = (14, 3, 40, 6, 4)  # uneven, down to the fewest allowed
+MARKUP = "<i>$*猫"
+
+
+def figures(panels):
+    parts = [(panel.figure, [(step.traces, step.layout) for step in panel.steps]) for panel in panels]
+    return json.dumps(parts, cls=PlotlyJSONEncoder)
+
+
+@pytest.mark.parametrize("classes", [3, 13, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 5, 20))])
+@pytest.mark.parametrize("name", IMAGE_PAGES)
+def test_every_view_draws_own_images_and_their_names_stay_text(name, classes):
+    folders = {f"{MARKUP}{k}": SIZES[k % len(SIZES)] for k in range(classes)}
+    upload = uploads.hold("photos.zip", zipped(class_files(folders)))
+    opening = link_to(name).settings
+    if (name, classes) in TOO_FEW:
+        with pytest.raises(BadSetting, match="classes"):
+            opening.adopting("dataset", upload.token)
+        return
+    settings = opening.adopting("dataset", upload.token)
+    small = {"epochs": 1, "steps": 5, "clouds": "images"}
+    settings = settings.but(**{key: value for key, value in small.items() if key in settings.defaults()})
+    assert f"{classes} classes" in settings.notes()[0]
+    for view in catalog.load(name).views:
+        link = link_to(name, view=view.name, **settings.model_dump())
+        assert not link.notices and link.settings == settings
+        runs = {label: run for label, run in link.runs().items() if name != "compare" or not run.seed}
+        if len(runs) > 20:
+            runs = dict(list(runs.items())[2::3])
+        results = {label: result_of(run) for label, run in runs.items()}
+        drawing = link.draw(results)
+        try:
+            json.dumps([result.metrics for result in results.values()], allow_nan=False)
+            assert_presentable(link, drawing)
+            assert "<i>" not in figures(drawing.panels) + view.maths(drawing.scene)
+        except Exception as error:
+            error.add_note(f"in the view {view.name}")
+            raise
