@@ -63,7 +63,7 @@ class StandIn:
 def ranked_stand_ins(table: Table, primary: Split) -> list[StandIn]:
     """Every other column's best imitation of a split on these rows, best first."""
     side, rows = primary.sides(table.x), np.arange(len(table))
-    larger = np.bincount(side, minlength=2)[:UNKNOWN].argmax(keepdims=True)
+    larger = np.bincount(side, minlength=2)[:UNKNOWN].argmax(axis=0, keepdims=True)
     found = best_stand_ins(presort(table), Frontier(1, np.zeros_like(rows), rows, side, 3), side, larger)
     score, rules = found.score[0].clip(min=0), found.rules(np.arange(len(table.columns))[None])
     ranked = [j for j in np.argsort(-score, kind="stable").tolist() if j != primary.feature]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from app.figures import theme
-from app.figures.panel import Panel, Step
+from app.figures.panel import Panel, Step, Table
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
 from app.lessons.neural_ensemble.shared import EnsembleScene, against, score, sliced, spread
-from app.lessons.trees import SHORT, amount, score_name
+from app.lessons.trees import SHORT, answer_text, score_name
 from engine.ensembles import scores, training
 from engine.ensembles.networks import Networks
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
@@ -33,11 +33,11 @@ def _members(result: EnsembleResult, chosen: int) -> Panel:
         caption = f"Held-out {score_name(train)} {scored}." + (
             f" Member {chosen + 1}: {score(errors[chosen], train)}." * (worst != best)
         )
-        caption += f" The contour is at {amount(train.y.mean())}." * train.regression
+        caption += f" The contour is at {answer_text(train.y.mean(), train)}." * train.regression
         steps.append(Step(f"Epoch {moment.epoch}", traces, caption))
     picture = pictures.picture(pictures.rows(train, plane), train, plane, SHORT)
     title = sliced("One contour of each" if train.regression else "Each member's boundary", train)
-    numbers = {"member": np.arange(len(errors)) + 1, "held-out error": errors}
+    numbers: Table = {"member": np.arange(len(errors)) + 1, "held-out error": errors}
     return Panel(title, picture, table=numbers, width=4, steps=steps)
 
 
@@ -51,7 +51,7 @@ def _mean(result: EnsembleResult) -> Panel:
         )
         traces = [pictures.shading(mean, train, plane), pictures.boundaries([mean], plane, theme.INK, 2.5)]
         steps.append(Step("", traces, caption))
-    numbers = {
+    numbers: Table = {
         "epoch": [moment.epoch for moment in result.moments],
         "the mean's error": [moment.scores.error for moment in result.moments],
         "the average member's": [moment.scores.member_errors.mean() for moment in result.moments],

@@ -4,8 +4,9 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import bars, figure, named_axis
-from app.figures.marks import around, lines, words
-from app.figures.panel import Panel
+from app.figures.marks import around, words
+from app.figures.panel import Panel, Table
+from app.figures.table_axes import exact_lines
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
 from app.lessons.neural_ensemble.shared import EnsembleScene, sliced, spread
@@ -35,7 +36,7 @@ def _far_away(result: EnsembleResult) -> Panel:
         pictures.disagreement_map(maps.disagreement, wide, highest),
         *pictures.swatches(0, highest),
         pictures.grey_rows(train, wide),
-        lines([around((*result.plane.spans[0], *result.plane.spans[1]))], theme.INK, 1.5, "dash"),
+        exact_lines([around((*result.plane.spans[0], *result.plane.spans[1]))], theme.INK, 1.5, "dash"),
     ]
     far, near = beyond_the_data(result), result.moments[-1].scores.disagreement
     caption = "No plotted column is numeric, so there is nowhere beyond the data."
@@ -81,7 +82,7 @@ def _mistakes(result: EnsembleResult) -> Panel:
             f"The most disputed {rows} hold **{share:.0%}** of the ensemble's error: "
             f"{verdict} their fair share, {fair:.0%}."
         )
-    numbers = {"disagreement": names, "rows": [len(group) for group in groups], "error": errors}
+    numbers: Table = {"disagreement": names, "rows": [len(group) for group in groups], "error": errors}
     return Panel(title, figure(traces, x, y, HEIGHT), caption, numbers, width=5)
 
 

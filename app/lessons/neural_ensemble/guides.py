@@ -12,7 +12,7 @@ def _wisdom(scene: EnsembleScene) -> Outcome:
         (scores.member_errors > scores.error).sum(),
     )
     return Outcome(
-        saved > 0.1,
+        beaten > len(scores.member_errors) / 2 and saved > 0.03,
         f"The mean's squared error is {abs(saved):.0%} below the average member's, "
         f"and it beats {beaten} of the {len(scores.member_errors)}.",
     )
@@ -57,9 +57,9 @@ GUIDES = (
     Guide(
         "wisdom",
         "Eight networks learn a disease's progress from the same patients. How good is their mean?",
-        ("As good as the average member", "Over a tenth better"),
+        ("As good as the average member", "Better than most of the members"),
         expected=1,
-        link={"data": "diabetes", "view": "compute"},
+        link={"data": "diabetes"},
         outcome=_wisdom,
         why="Each member fits the noise in its own way. What they share survives, and the rest cancels.",
     ),

@@ -1,6 +1,6 @@
 """Boundaries, regions and disagreement over the plane."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from app.figures.basics import heatmap
 from app.figures.marks import dots, lines
 from app.figures.panel import Trace
 from app.figures.partition import places, plane_figure, points, vote_map
-from app.lessons.trees import amount
+from app.lessons.trees import amount, answer_text
 from engine.data.tables import Table
 from engine.ensembles.maps import CELLS, Regions
 from engine.trees.partition import Plane
@@ -34,18 +34,19 @@ def rows(train: Table, plane: Plane) -> list[Trace]:
         return traces
     for trace in traces:
         trace["marker"].pop("colorbar", None)
-    return [*traces, *swatches(float(train.y.min()), float(train.y.max()))]
+    return [*traces, *swatches(train.y.min(), train.y.max(), lambda value: answer_text(value, train))]
 
 
 def grey_rows(train: Table, plane: Plane) -> Trace:
-    return dots(*places(_some(train), plane), {"color": theme.INK, "size": 3, "opacity": 0.5})
+    x, y = places(_some(train), plane)
+    return dots(x, y, {"color": theme.INK, "size": 3, "opacity": 0.5})
 
 
-def swatches(low: float, high: float) -> list[Trace]:
+def swatches(low: float, high: float, spell: Callable[[float], str] = amount) -> list[Trace]:
     """The ends and the middle of the scale of amounts."""
     look = {"symbol": "square", "size": 12, "line": {"color": theme.MUTED, "width": 0.6}}
     return [
-        dots([None], [None], {"color": colour, **look}, name=amount(value))
+        dots([None], [None], {"color": colour, **look}, name=spell(value))
         for value, (_, colour) in zip(np.linspace(low, high, 3), theme.AMOUNT, strict=True)
     ]
 

@@ -3,7 +3,7 @@
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis
 from app.figures.marks import words
-from app.figures.panel import Panel
+from app.figures.panel import Panel, Table
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
 from app.lessons.neural_ensemble.shared import EnsembleScene, score, spread
@@ -67,7 +67,7 @@ def _compared(scene: EnsembleScene) -> Panel:
         )
     if not scene.settings.dropout:
         caption += " Dropout is 0, so its masks cannot differ."
-    numbers = {
+    numbers: Table = {
         "what varies": list(found),
         "disagreement": list(found.values()),
         "the mean's error": [result.moments[-1].scores.error for result in scene.results.values()],

@@ -1,5 +1,7 @@
 """Where the gaps fall, and who answers the tree's questions in their place."""
 
+from typing import Any
+
 import numpy as np
 
 from app.figures import theme
@@ -70,7 +72,7 @@ def _counts(scene: GapScene) -> np.ndarray:
 def _answerers(scene: GapScene) -> Panel:
     counts = _counts(scene)
     (same, astray), asked, at = counts.T, counts.sum(axis=1), np.arange(len(counts))
-    look = {"across": True, "textposition": "none", "width": 0.7}
+    look: dict[str, Any] = {"across": True, "textposition": "none", "width": 0.7}
     said = [(n, k, f" {same[k]:,} of {n:,}" if n else " never asked") for k, n in enumerate(asked.tolist())]
     traces = [
         bars(at, same, SAME, ".0f", name="As the true value would", **look),

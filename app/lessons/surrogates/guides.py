@@ -29,7 +29,7 @@ def _against_majority(scene: GapScene) -> tuple[float, str]:
 
 def _redundant(scene: GapScene) -> Outcome:
     lead, happened = _against_majority(scene)
-    return Outcome(lead > 0.1, happened)
+    return Outcome(lead > 0.05, happened)
 
 
 def _unrelated(scene: GapScene) -> Outcome:
@@ -66,7 +66,7 @@ GUIDES = (
     Guide(
         "redundant",
         "A tumour's 30 measurements largely repeat each other. With half blanked, do surrogates help?",
-        ("No more than the larger side", "By over ten points"),
+        ("No more than the larger side", "By over five points"),
         expected=1,
         link={"data": "breast-cancer", "blank_share": 0.5, "view": "accuracy"},
         outcome=_redundant,

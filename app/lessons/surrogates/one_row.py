@@ -9,7 +9,7 @@ from app.figures.panel import Panel, Step, Trace
 from app.figures.tree_diagram import TreeDiagram, top_for
 from app.lessons.lesson import View
 from app.lessons.surrogates.shared import NO_SPLIT, WAYS, GapScene, nothing_to_show, rule
-from app.lessons.trees import SHORT, answer_text, counted
+from app.lessons.trees import SHORT, answer_text, bold, counted, plain, row_stops
 from engine.data.tables import Table
 from engine.trees import splits
 from engine.trees.gaps import Blanking, blank_in_turn, without_surrogates
@@ -22,7 +22,7 @@ HEIGHT = SHORT - 15
 
 def _chosen(scene: GapScene) -> tuple[Tree, int, list[Blanking]]:
     tree, test = scene.result.tree, scene.result.test
-    index = scene.slider("row", "Held-out row", range(1, len(test) + 1), 1) - 1
+    index = scene.slider("row", "Held-out row", row_stops(len(test)), 1) - 1
     first = scene.choice(
         "first", "Blank first", {0: "What it is asked first"} | dict(enumerate(test.names, start=1))
     )
@@ -85,16 +85,16 @@ def draw(scene: GapScene) -> list[Panel]:
 
 
 def _card(table: Table, listed: list[int], whole: np.ndarray, stage: Blanking) -> list[Trace]:
-    answering = {step.split.feature: step.by for step in stage.route if step.split}
+    answering = {step.split.feature for step in stage.route if step.split}
     fills, edges, names, values = [], [], [], []
     for line, feature in enumerate(listed):
         column, gone = table.columns[feature], np.isnan(stage.row[feature])
         value = shortened(column.text(whole[feature]), 110)
         if gone and not np.isnan(whole[feature]):
             value = f"<s>{value}</s>"
-        bold = "<b>{}</b>" if feature in answering else "{}"
-        names.append((0.02, line, bold.format(shortened(column.name, 130))))
-        values.append((0.98, line, bold.format(value)))
+        weight = "<b>{}</b>" if feature in answering else "{}"
+        names.append((0.02, line, weight.format(shortened(column.name, 130))))
+        values.append((0.98, line, weight.format(value)))
         fills.append(theme.MASKED if gone else theme.WASH)
         edges.append(theme.CHOSEN if feature in answering else fills[-1])
     look = {"color": fills, "line": {"color": edges, "width": 2}, "cornerradius": 5}
@@ -112,7 +112,7 @@ def _news(table: Table, before: Blanking, stage: Blanking, changed: splits.Step 
         return (
             f"As it came, the row answers **{direct}** of its {counted(len(stage.route), 'question')} itself."
         )
-    without = f"Without **{table.names[stage.feature]}**"
+    without = f"Without {bold(table.names[stage.feature])}"
     if not changed:
         return f"{without} nothing changes: the route did not rely on it."
     earlier = next(step for step in before.route if step.node == changed.node)
@@ -121,14 +121,14 @@ def _news(table: Table, before: Blanking, stage: Blanking, changed: splits.Step 
     if not changed.split:
         return f"{without}, no surrogate can answer {place}: {way}, with the larger side."
     reason = rule(changed.split, table, changed.side)
-    return f"{without}, a surrogate answers {place}: since **{reason}**, {way}."
+    return f"{without}, a surrogate answers {place}: since {reason}, {way}."
 
 
 def _verdict(tree: Tree, test: Table, index: int, whole: Blanking, stage: Blanking) -> str:
     first, now = (splits.prediction_text(tree, test, _nodes(which)[-1]) for which in (whole, stage))
-    since = "" if stage is whole else ", as before" if now == first else f", no longer {first}"
+    since = "" if stage is whole else ", as before" if now == first else f", no longer {plain(first)}"
     return (
-        f"Predicted **{now}**{since}; truly **{answer_text(test.y[index], test)}**. Outlined values answer."
+        f"Predicted {bold(now)}{since}; truly **{answer_text(test.y[index], test)}**. Outlined values answer."
     )
 
 

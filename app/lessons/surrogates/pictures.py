@@ -35,7 +35,7 @@ class Scatter:
 
     def traces(self, stand_in: Split) -> list[Trace]:
         across, up = self.across.cut(self.primary), self.up.cut(stand_in)
-        below, above = (0, up), (up, 1)
+        below, above = (0.0, up), (up, 1.0)
         left, right = (above, below) if stand_in.flipped else (below, above)
         agreeing = [around((0, across, *left)), around((across, 1, *right))]
         x, y = self.across.places(self.x), self.up.places(self.x)

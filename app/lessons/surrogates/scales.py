@@ -6,6 +6,7 @@ import numpy as np
 
 from app.figures.basics import Axis, axis
 from app.figures.marks import shortened
+from app.figures.table_axes import value_ticks
 from engine.data.tables import Table
 from engine.trees.splits import Split
 
@@ -77,7 +78,10 @@ class Scale:
                 (k + 0.5) / len(named): _wrapped(self.column.levels[level], room)
                 for k, level in enumerate(named)
             }
-        rough = max(self.length / 5, 1 if self.crowded else 0) or 1
+        special = value_ticks(self.column, *self.ends, 270)  # for dates and long numbers
+        if "tickvals" in special:
+            return dict(zip(self.at(special["tickvals"]).tolist(), special["ticktext"], strict=True))
+        rough = max(self.length / special.get("nticks", 5), 1 if self.crowded else 0) or 1
         power = 10 ** np.floor(np.log10(rough))
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
         values = step * np.arange(np.ceil(self.ends[0] / step), np.floor(self.ends[1] / step) + 1)

@@ -1,7 +1,9 @@
 """What the views of the surrogates page share."""
 
 from app.figures.panel import Panel
+from app.figures.tree_diagram import split_text
 from app.lessons.scene import Scene
+from app.lessons.trees import bold
 from engine.data.tables import Table
 from engine.trees.agreement import Agreement
 from engine.trees.rules import LOW
@@ -20,11 +22,8 @@ def nothing_to_show(why: str) -> list[Panel]:
 
 
 def rule(split: Split, table: Table, side: int = LOW) -> str:
-    """What is true of one side's rows, without a long list of levels."""
-    levels = split.low_levels if side == LOW else split.high_levels
-    if len(levels) > 3:
-        return f"{table.columns[split.feature].name} is one of {len(levels)} levels"
-    return split.text(table.columns, side)
+    """What is true of one side's rows, in bold for a caption."""
+    return bold(split_text(split, table, side))
 
 
 def against_majority(found: Agreement) -> str:

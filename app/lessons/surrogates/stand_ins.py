@@ -6,6 +6,7 @@ from app.figures import theme
 from app.figures.basics import bars, figure, named_axis, share_axis
 from app.figures.marks import lines, shortened, top_legend, words
 from app.figures.panel import Panel
+from app.figures.tree_diagram import split_text
 from app.lessons.lesson import View
 from app.lessons.surrogates import pictures
 from app.lessons.surrogates.scales import Scale
@@ -18,7 +19,7 @@ from app.lessons.surrogates.shared import (
     nothing_to_show,
     rule,
 )
-from app.lessons.trees import TALL, counted
+from app.lessons.trees import TALL, counted, listed_nodes
 from engine.data.tables import Table
 from engine.trees import surrogates
 from engine.trees.agreement import StandIn, ranked_stand_ins
@@ -36,8 +37,8 @@ class Choice:
     def __init__(self, scene: GapScene) -> None:
         tree, train = scene.result.tree, scene.result.train
         nodes = {
-            node: f"{f'Depth {tree.depth[node]}' if node else 'Root'}: {rule(split, train)}?"
-            for node in tree.inner_nodes().tolist()
+            node: f"{f'Depth {tree.depth[node]}' if node else 'Root'}: {split_text(split, train)}?"
+            for node in listed_nodes(scene, tree).tolist()
             if (split := split_at(tree, node))
         }
         self.node = scene.choice("node", "Split", nodes)
@@ -79,7 +80,7 @@ def _scatter(scene: GapScene, choice: Choice, split: Split) -> Panel:
     scatter = pictures.Scatter(
         here.x, primary, Scale.for_split(here, primary), Scale.for_split(here, split), waiting
     )
-    caption = f"Solid: left if **{rule(primary, here)}**. Dashed: left if **{rule(split, here)}**."
+    caption = f"Solid: left if {rule(primary, here)}. Dashed: left if {rule(split, here)}."
     if len(waiting):
         answering = int((split.sides(waiting) != UNKNOWN).sum())
         caption += (

@@ -7,7 +7,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import figure, share_axis
 from app.figures.marks import curve, lines, ring, top_legend
-from app.figures.panel import Panel, Step
+from app.figures.panel import Panel, Step, Table
 from app.lessons.lesson import View
 from app.lessons.surrogates import pictures
 from app.lessons.surrogates.scales import Scale
@@ -90,10 +90,11 @@ def draw(scene: GapScene) -> list[Panel]:
         return nothing_to_show(ONE_COLUMN)
     across, up = Scale.for_split(train, pair.primary), Scale.for_split(train, pair.tries[0])
     scatter = pictures.Scatter(train.x, pair.primary, across, up, train.x[:0])
-    moving, counted = [], []
+    moving: list[Step] = []
+    counted: list[Step] = []
     for cut, found in zip(pair.tries, pair.found, strict=True):
         solid, dashed = (rule(split, train, HIGH) for split in (pair.primary, cut))
-        said = f"Solid: right if **{solid}**. Dashed: right if **{dashed}**."
+        said = f"Solid: right if {solid}. Dashed: right if {dashed}."
         label = (
             f"Cut {len(moving) + 1}" if cut.threshold is None else f"Cut at {up.column.text(cut.threshold)}"
         )
@@ -138,7 +139,7 @@ def _along(scene: GapScene, pair: Pair, scale: Scale) -> Panel:
     low = np.floor(10 * min(*shares, baseline, 0.45)) / 10
     y = share_axis("Agreement", range=[low, 1.02], tickvals=np.arange(0, 11) / 10)
     picture = figure(traces, scale.axis(250, strip=False), y, HEIGHT, margin={"t": 30}, **top_legend())
-    numbers = {
+    numbers: Table = {
         "goes left if": [cut.text(scene.result.train.columns) for cut in pair.tries],
         "agreement": shares,
     }

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from app.lessons.surrogates.pictures import Scatter
+from app.lessons.surrogates.scales import Scale
+from engine.trees.agreement import Above, agreement, best_way_round, ranked_stand_ins
+from engine.trees.splits import surrogates_at
+from tests.support import captions, drawn, trained
+
+
+def test_the_lectures_pair_is_counted_on_the_real_patients():
+    drawing = drawn("surrogates", view="pair")
+    train = drawing.scene.result.train
+    cholesterol, pressure = (train.x[:, train.names.index(n)] for n in ("cholesterol", "blood pressure"))
+    said = captions(drawing)
+    assert "cholesterol > 240" in said and "blood pressure > 130" in said
+    assert f"**{((cholesterol > 240) == (pressure > 130)).sum()}** of {len(train)} rows" in said
+
+
+def test_the_main_picture_shows_the_trees_own_first_surrogate_and_says_when_one_is_dropped():
+    first = surrogates_at(trained("surrogates").tree, 0)[0]
+    said = captions(drawn("surrogates"))
+    assert f"agreement **{first.agreement:.0%}**" in said and f"avoids **{first.adjusted:.0%}**" in said
+    assert "but five do at least as well" in captions(drawn("surrogates", rank=6))
+    assert "so it is dropped" in captions(drawn("surrogates", blank_training=True, rank=12))
+
+
+@pytest.mark.parametrize("primary", [Above(4, 240.5), Above(11, 1.0)])
+def test_a_dot_is_in_a_shaded_quarter_exactly_when_its_row_goes_the_same_way(primary):
+    train = trained("surrogates").train
+    own = best_way_round(primary, Above(11, 0.0), train.x)
+    for split in [own, *(found.split for found in ranked_stand_ins(train, primary))]:
+        across, up = Scale.for_split(train, primary), Scale.for_split(train, split)
+        shade, _, same, miss, *_ = Scatter(train.x, primary, across, up, train.x[:0]).traces(split)
+        quarters = np.reshape([shade["x"], shade["y"]], (2, 2, -1))[..., :4]
+        (left, bottom), (right, top) = quarters.min(axis=2), quarters.max(axis=2)
+        shaded = [
+            ((left <= x) & (x <= right) & (bottom <= y) & (y <= top)).any(axis=1).sum()
+            for x, y in ((dots["x"][:, None], dots["y"][:, None]) for dots in (same, miss))
+        ]
+        assert shaded == [agreement(primary, split, train.x).same, 0] == [len(same["x"]), 0]
+
+
+def test_a_row_asks_a_surrogate_unless_they_are_off():
+    assert "a surrogate answers at the root" in captions(drawn("surrogates", view="row"))
+    assert "with the larger side" in captions(drawn("surrogates", view="row", use_surrogates=False))
+
+
+def test_the_comparison_says_when_surrogates_lose():
+    assert "ahead of" in captions(drawn("surrogates", view="accuracy", data="breast-cancer", blank_share=0.5))
+    losing = drawn("surrogates", view="accuracy", pattern="telling", blank_share=0.5).panels[1].caption
+    assert "behind the best of the rest: scikit-learn's rule" in losing
