@@ -1,6 +1,7 @@
 """Continue a text with a trained decoder, and record every choice."""
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import islice
 
 import numpy as np
@@ -65,6 +66,16 @@ def repeat_share(prompt: tuple[int, ...], new: list[int]) -> float:
     ids = (*prompt, *new)
     phrases = [ids[max(0, end - PHRASE) : end] for end in range(1, len(ids) + 1)]
     return float(np.mean([phrases[at] in phrases[:at] for at in range(len(prompt), len(ids))]))
+
+
+def longest_repeat(labels: tuple[str, ...]) -> tuple[str, ...]:
+    """The longest run of tokens that comes twice, without overlap."""
+    matches = (
+        SequenceMatcher(None, labels[:cut], labels[cut:], autojunk=False).find_longest_match()
+        for cut in range(len(labels))
+    )
+    start, _, size = max(matches, key=lambda match: match.size)
+    return labels[start : start + size]
 
 
 @torch.no_grad()

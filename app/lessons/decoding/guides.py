@@ -5,6 +5,7 @@ from app.lessons.decoding.cache import ROUNDING
 from app.lessons.decoding.looks import COPYING
 from app.lessons.decoding.shared import PassesScene, StoryScene, TrainingScene
 from app.lessons.lesson import Guide, Outcome
+from engine.transformer.decoding_story import longest_repeat
 
 
 def _cheats(scene: TrainingScene) -> Outcome:
@@ -25,9 +26,11 @@ def _copies(scene: TrainingScene) -> Outcome:
 
 def _repeats(scene: StoryScene) -> Outcome:
     greedy, drawn = (scene.results[label].metrics["repeat_share"] for label in ("this", "drawn"))
+    phrase = "".join(longest_repeat(scene.result.labels)).replace("␣", " ").strip()
     return Outcome(
         greedy > drawn + 0.1,
-        f"{greedy:.0%} of the new tokens repeat a phrase of three, against {drawn:.0%} at temperature 1.",
+        f"It says “{phrase}” again. Of its tokens, {greedy:.0%} repeat a phrase of three, against "
+        f"{drawn:.0%} at temperature 1.",
     )
 
 

@@ -88,14 +88,14 @@ def _rounds(result: Passes) -> Panel:
         "The first round in which each cell can be computed",
         figure(
             traces,
-            named_axis("Token", [str(token + 1) for token in range(TOKENS)]),
+            named_axis(f"The first {TOKENS} tokens", [str(token + 1) for token in range(TOKENS)]),
             axis(
                 "Layer", rows[-1] + 0.5, -1.5, tickvals=rows, ticktext=names, showgrid=False, zeroline=False
             ),
             HEIGHT,
             annotations=notes,
         ),
-        f"With processors to spare, {result.shape.layers} layers and {len(result.tokens)} tokens need "
+        f"With processors to spare, all {result.shape.layers} layers and {len(result.tokens)} tokens need "
         f"**{one_pass}** rounds in one pass, **{rnn}** in an RNN, and **{cached}** one at a time.",
         {"way": [WAYS[way].name for way in IN_SERIES], "rounds in series": totals},
         width=5,

@@ -10,7 +10,7 @@ from engine.errors import BadSetting, Diverged
 from engine.transformer import decoding_story
 from engine.transformer.decoding_passes import earliest_rounds
 from engine.transformer.decoding_settings import READS, DecodingSettings
-from engine.transformer.decoding_story import repeat_share
+from engine.transformer.decoding_story import longest_repeat, repeat_share
 from engine.transformer.generation import chances_of, draw, generate, next_logits
 from engine.transformer.letters import letters, spell
 from engine.transformer.models import load_model
@@ -130,6 +130,7 @@ def test_any_text_is_continued_within_the_limit(odd_text):
 def test_a_repeat_is_a_phrase_of_three_seen_before():
     assert repeat_share((0, 1, 2, 3), [1, 2, 3, 1]) == 0.5
     assert repeat_share((0,), [5]) == 0
+    assert longest_repeat(tuple("xabcyabcab")) == tuple("abc")
 
 
 def test_the_passes_agree_and_count_what_they_read():
