@@ -22,6 +22,11 @@ def class_in_maths(names: Sequence[str], label: int) -> str:
     return name if re.fullmatch(r"[^\W_]+([ _-][^\W_]+)*", name) else f"class {label + 1}"
 
 
+def room_for(classes: int, height: int) -> int:
+    """The height of a figure with a row a class, which fits twelve of them in `height`."""
+    return height + 18 * max(0, classes - 12)
+
+
 def pick_image(scene: Scene, labels: Sequence[int], class_names: Sequence[str], default: int = 0) -> int:
     """A view control for one of the kept test images, whose classes are `labels`."""
     labels = list(labels)

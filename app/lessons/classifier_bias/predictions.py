@@ -8,7 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, figure, heatmap, named_axis, share_axis
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.classifier_bias.shared import BiasScene
-from app.lessons.continual import moment_label, task_label_known
+from app.lessons.continual import moment_label, room_for, task_label_known
 from app.lessons.lesson import View
 from engine.continual import scores, tasks
 from engine.continual.classifier_bias import Snapshot
@@ -42,7 +42,10 @@ def _confusion(scene: BiasScene, known: bool) -> Panel:
     return Panel(
         "Where each class's test images go, in %",
         figure(
-            [], named_axis("Predicted class", names), named_axis("True class", names, downwards=True), 380
+            [],
+            named_axis("Predicted class", names),
+            named_axis("True class", names, downwards=True),
+            room_for(len(names), 380),
         ),
         table={"true class": names} | {f"predicted {name}": counts[:, k] for k, name in enumerate(names)},
         width=6,

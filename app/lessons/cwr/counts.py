@@ -8,7 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis
 from app.figures.marks import curve, dots, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
-from app.lessons.continual import class_in_maths
+from app.lessons.continual import class_in_maths, room_for
 from app.lessons.cwr.shared import CwrScene, listed
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
@@ -47,7 +47,7 @@ def _counts(scene: CwrScene) -> Panel:
         [],
         axis("Training images", 0, 1.56 * most, showgrid=False, **ticks),
         named_axis("", names, downwards=True),
-        HEIGHT,
+        room_for(len(names), HEIGHT),
         barmode="stack",
         margin={"t": 34},
         **top_legend(traceorder="normal"),

@@ -4,6 +4,7 @@ from app.figures.basics import figure, named_axis
 from app.figures.marks import top_legend
 from app.figures.panel import Panel, Table
 from app.figures.rivals import lead
+from app.lessons.continual import room_for
 from app.lessons.cwr.shared import NAMES, CwrScene, batch_axis, visits
 from app.lessons.lesson import View
 from engine.continual.cwr_experiment import CwrResult, CwrSettings
@@ -32,7 +33,7 @@ def _panel(name: str, result: CwrResult) -> Panel:
         visits(result.merges),
         batch_axis(len(result.merges)),
         named_axis("", result.class_names, downwards=True),
-        HEIGHT,
+        room_for(len(result.class_names), HEIGHT),
         barmode="overlay",
         margin={"t": 66},
         annotations=[

@@ -8,7 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, figure, heatmap, literal, named_axis
 from app.figures.marks import around, lines, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
-from app.lessons.continual import class_in_maths
+from app.lessons.continual import class_in_maths, room_for
 from app.lessons.cwr.shared import CwrScene, listed
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
@@ -57,7 +57,7 @@ def draw(scene: CwrScene) -> list[Panel]:
         }
         features = axis(f"The {SHOWN} most telling of {width} features", -0.8, SHOWN + 5.5, **ticks)
         rows = named_axis("", names, downwards=True)
-        chart = figure(key, features, rows, HEIGHT, margin={"t": 42}, **top_legend())
+        chart = figure(key, features, rows, room_for(len(names), HEIGHT), margin={"t": 42}, **top_legend())
         table: Table = {
             "class": names,
             "row mean": last.mean(axis=1),

@@ -67,7 +67,8 @@ def _image(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[st
     def step(label: str, route: Route) -> Step:
         if subject.features is not None:
             return Step(label, [tiles.filled(1, as_square(subject.features))])
-        missed = np.abs(subject.image.astype(int) - route.rebuilt[route.winner]).astype(np.uint8)
+        missed = np.abs(subject.image.astype(int) - route.rebuilt[route.winner])
+        missed = np.atleast_3d(missed).mean(axis=2).astype(np.uint8)  # over the colours, if any
         return Step(label, [heatmap(missed, 0, 255, hoverinfo="skip", hovertemplate=None, **tiles.on(1))])
 
     shown = figure([picture(subject.image)], {}, {}, margin={"l": 2, "r": 2, "t": TOP, "b": 2})

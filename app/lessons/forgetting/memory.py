@@ -7,6 +7,7 @@ from app.figures.basics import NO_AXIS, axis, bars, figure, named_axis, share_ax
 from app.figures.marks import top_legend, words
 from app.figures.mosaic import mosaic
 from app.figures.panel import Panel, Step
+from app.lessons.continual import room_for
 from app.lessons.forgetting.shared import WAITING, ForgettingScene, numbers, scored
 from app.lessons.lesson import View
 from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
@@ -39,7 +40,9 @@ def draw(scene: ForgettingScene) -> list[Panel]:
         zeroline=False,
         constrain="domain",
     )
-    picture = figure([], across, named_axis("", names, downwards=True, constrain="domain"), HEIGHT)
+    picture = figure(
+        [], across, named_axis("", names, downwards=True, constrain="domain"), room_for(len(names), HEIGHT)
+    )
     table = {"unit": replay.unit_names} | {
         f"after task {task + 1}": kept.counts for task, kept in enumerate(replay.kept)
     }

@@ -53,7 +53,7 @@ def _opening(scene: ForgettingScene) -> int:
 def draw(scene: ForgettingScene) -> list[Panel]:
     result, opening = scene.result, _opening(scene)
     count = len(result.unit_names)
-    named = count <= MOST_NAMED
+    named = count <= MOST_NAMED or scene.settings.shares_units
     if named:
         rows = named_axis("", result.unit_names, downwards=True)
     else:

@@ -30,10 +30,10 @@ def draw(scene: FrozenScene) -> list[Panel]:
     table: Table = {"stage": stages} | {WAYS[way].title: values for way, values in by_stage.items()}
 
     gain = 100 * (pretrained - by_stage["random"])
-    most = int(gain.argmax())
+    most = " and ".join(name for name, added in zip(stages, gain, strict=True) if added > gain.max() - 0.01)
     verdict = (
-        f"Pretraining adds most at {stages[most]}: **{gain[most]:.1f} points** over random weights."
-        if gain[most] > 0
+        f"Pretraining adds most at {most}: **{gain.max():.1f} points** over random weights."
+        if gain.max() > 0
         else "At **no stage** do the pretrained weights beat random ones."
     )
     return [

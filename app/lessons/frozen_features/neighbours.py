@@ -91,10 +91,11 @@ def _nearest(scene: FrozenScene, query: int) -> Panel:
 def _over_all(scene: FrozenScene) -> Panel:
     shares = {way: found.same_class for way, found in shared.frozen(scene).neighbours.items()}
     trace = bars(np.arange(len(shares)), list(shares.values()), [WAYS[way].colour for way in shares], ".0%")
+    up = share_axis("Nearest has the same class", showticklabels=False, showgrid=False)
     spaces = [WAYS[way].title.partition(",")[0] for way in shares]
     return Panel(
         "Over all test images",
-        figure([trace], named_axis("", spaces), share_axis("Nearest has the same class"), HEIGHT),
+        figure([trace], named_axis("", spaces, tickangle=0), up, HEIGHT),
         f"Pretrained features are {lead(shares['frozen'], shares['pixels'])} pixels.",
         {"space": spaces, "nearest has the same class": list(shares.values())},
         width=3,

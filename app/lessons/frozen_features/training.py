@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
-from app.figures.marks import top_legend
+from app.figures.marks import curve, top_legend
 from app.figures.panel import Panel, Step, Table, Trace
 from app.figures.rivals import lead
 from app.lessons.frozen_features import shared
@@ -40,8 +40,10 @@ def _loss(scene: FrozenScene, pauses: list[int], across: Axis) -> Panel:
     losses = {way: course.losses for way, course in _courses(scene).items()}
 
     def until(step: int) -> list[Trace]:
-        plain = {"mode": "lines" if step > 1 else "markers", "hovertemplate": "%{y:.2f}"}
-        return [WAYS[way].line(np.arange(step) + 1, loss[:step]) | plain for way, loss in losses.items()]
+        return [
+            curve(np.arange(step) + 1, loss[:step], WAYS[way].title, WAYS[way].colour)
+            for way, loss in losses.items()
+        ]
 
     steps = [
         Step(

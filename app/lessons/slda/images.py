@@ -8,7 +8,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, png, share_axis
 from app.figures.marks import around, lines, top_legend
 from app.figures.panel import Panel, Trace
-from app.lessons.continual import class_in_maths
+from app.lessons.continual import class_in_maths, room_for
 from app.lessons.lesson import View
 from app.lessons.slda.shared import ImageScene, class_points, means_and_ellipses, on_images, regions
 from engine.continual.slda import StreamingLda, discriminant
@@ -85,7 +85,7 @@ def _by_class(scene: ImageScene, trio: list[int]) -> Panel:
         [bars(np.arange(len(names)), by_class, colours, ".0%", across=True)],
         share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False),
         named_axis("", names, downwards=True),
-        HEIGHT,
+        room_for(len(names), HEIGHT),
     )
     return Panel(
         f"Among all {len(names)} classes",
