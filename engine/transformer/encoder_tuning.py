@@ -47,8 +47,8 @@ def fine_tune(model: Classifier, rows: np.ndarray, epochs: int, lr: float, seed:
     ids = token_rows([sentences.texts[row] for row in rows])
     classes = to_tensor(sentences.classes[rows], device).float()
     frozen = None if lr else summaries(model.encoder, ids, device)  # these never change, so are read once
-    groups = [{"params": model.head.parameters(), "lr": HEAD_LR}, {"params": model.encoder.parameters()}]
-    optimizer = torch.optim.Adam(groups, lr, fused=True)
+    optimizer = torch.optim.Adam(model.encoder.parameters(), lr, fused=True)
+    optimizer.add_param_group({"params": model.head.parameters(), "lr": HEAD_LR})
     batches = [batch for _ in range(epochs) for batch in shuffled_batches(ids, batch_size(len(ids)), chooser)]
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
     for step, batch in enumerate(batches, start=1):

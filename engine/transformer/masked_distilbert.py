@@ -24,8 +24,9 @@ class DistilBert:
         logging.disable_progress_bar()
         self.device = device
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.cls, self.mask, self.sep = map(self.tokenizer.token_to_id, ("[CLS]", "[MASK]", "[SEP]"))
-        self.stand_ins = (self.mask, self.tokenizer.token_to_id("[UNK]"))
+        vocabulary = self.tokenizer.get_vocab()
+        self.cls, self.mask, self.sep = (vocabulary[name] for name in ("[CLS]", "[MASK]", "[SEP]"))
+        self.stand_ins = (self.mask, vocabulary["[UNK]"])
         with torch.device("cpu"):
             model: torch.nn.Module = DistilBertForMaskedLM.from_pretrained(folder, use_safetensors=True)
         self.model = model.to(device).eval()
@@ -34,7 +35,7 @@ class DistilBert:
         return [self.mask] if word == BLANK else self.tokenizer.encode(word, add_special_tokens=False).ids
 
     def label(self, token: int) -> str:
-        text = visible(self.tokenizer.id_to_token(token))
+        text = visible(str(self.tokenizer.id_to_token(token)))
         return PIECE + text[2:] if text.startswith("##") else text
 
     def logits(self, blanks: Sequence[Blank]) -> Tensor:

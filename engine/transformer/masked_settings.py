@@ -129,8 +129,8 @@ class MaskedSettings(Settings):
         trained = sum(method != "frozen" for method in self.methods())
         measuring = min(self.epochs, 4) if self.method == "all" else 1
         return (
-            0.2
-            + 1e-4 * self.labels
+            0.35
+            + 2e-4 * self.labels
             + trained * (0.15 * measuring + self.epochs * (0.04 + 6e-4 * self.labels))
         )
 

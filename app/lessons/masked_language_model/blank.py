@@ -10,7 +10,7 @@ from app.figures.marks import top_legend
 from app.figures.panel import Panel
 from app.figures.token_axes import in_caption, short, token_axis
 from app.lessons.lesson import View
-from app.lessons.masked_language_model.shared import chance, counted, passes
+from app.lessons.masked_language_model.shared import DEEP, chance, counted, passes
 from app.lessons.masked_language_model.strip import sentence_strip
 from app.lessons.scene import Scene
 from engine.transformer.encoder import Encoder
@@ -23,10 +23,10 @@ from engine.transformer.masked_words import BLANK
 
 BlankScene = Scene[MaskedSettings, Filled]
 
-HEIGHT = 222
+HEIGHT = 268
 NAMES = {"causal": "Causal model", "masked": "Masked model", "distilbert": "DistilBERT"}
 READS = {"causal": "left only", "masked": "both sides", "distilbert": "both sides"}
-LOOKS = {"causal": (theme.PLAIN, "/"), "masked": (theme.CHOSEN, ""), "distilbert": (theme.NEW, ".")}
+LOOKS = {"causal": (theme.PLAIN, "/"), "masked": (theme.CHOSEN, ""), "distilbert": (DEEP, ".")}
 
 
 def runs(settings: MaskedSettings) -> Mapping[str, MaskedSettings]:
@@ -46,7 +46,7 @@ def draw(scene: BlankScene) -> list[Panel]:
     return [
         Panel("The text", sentence_strip(typed.words, at), caption, click="word"),
         *(_guesses(name, own, typed.words[at], at, longest, 12 // len(fills)) for name, own in fills.items()),
-        _every_word(scene.result, at),
+        *([_every_word(scene.result, at)] if any(own.rank.any() for own in fills.values()) else []),
     ]
 
 

@@ -64,7 +64,8 @@ def _blanks(result: Probed) -> Panel:
 def _points(points: np.ndarray, classes: np.ndarray) -> list[Trace]:
     return [
         marks.dots(
-            *points[classes == label].T,
+            points[classes == label, 0],
+            points[classes == label, 1],
             {
                 "color": theme.class_colour(label),
                 "symbol": theme.symbol(3 * label),

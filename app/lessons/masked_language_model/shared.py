@@ -5,6 +5,7 @@ from engine.transformer.encoder_checkpoint import PASSES
 
 CLASS_TITLES = ("Plot summary", "Review")
 PALE = str(theme.AMOUNT[1][1])  # the encoder's colour, with less pretraining
+DEEP = str(theme.AMOUNT[2][1])  # and with far more
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
