@@ -1,5 +1,6 @@
 """Writing token by token: the attention matrix gains a row, and a token is drawn."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from engine.transformer.generation import chances_of, generate, next_logits
 
 HEIGHT = 340
 MOST_COLUMNS, MOST_ROWS = 24, 13  # with labels
+COLUMNS = 100  # of the finished text
 TAIL = 130  # characters of the text in a caption
 
 
@@ -40,7 +42,7 @@ def _rows(scene: StoryScene) -> np.ndarray:
 def draw(scene: StoryScene) -> list[Panel]:
     story, rows = scene.result, _rows(scene)
     steps, labels = range(len(rows)), [f"Token {at + 1}" for at in range(len(rows))]
-    new = story.labels[len(story.prompt) :]
+    new, finished = story.labels[len(story.prompt) :], story.prompt.text + story.texts[-1]
     return [
         Panel(
             "Each step adds one row of attention, one token longer than the last",
@@ -62,7 +64,7 @@ def draw(scene: StoryScene) -> list[Panel]:
         ),
         Panel(
             "The finished text",
-            text=story.prompt.text + story.texts[-1],
+            text="\n".join(fill(line, COLUMNS) for line in finished.split("\n")) or " ",
             caption=f"**{story.metrics['repeat_share']:.0%}** of the new tokens repeat a phrase of three."
             + " The model drew its end-of-text token, and stopped." * story.ended,
         ),
