@@ -1,19 +1,36 @@
 """The plane of two columns: a table's rows, over the regions that a tree or a forest gives each answer."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from app.figures import theme
-from app.figures.basics import Axis, axis, colour_bar, figure, literal
-from app.figures.marks import Rectangle, around, dots, lines, shortened, tiles, top_legend
+from app.figures.basics import NO_AXIS, Axis, axis, colour_bar, figure, literal
+from app.figures.marks import Rectangle, around, dots, tiles, top_legend
 from app.figures.panel import Trace
+from app.figures.table_axes import (
+    abridged,
+    exact_lines,
+    key_names,
+    key_remark,
+    level_ticks,
+    more_classes,
+    value_ticks,
+)
 from engine.data.tables import Table
 from engine.trees.forest_scores import lead
 from engine.trees.partition import Box, Plane, leaf_boxes, node_boxes
 from engine.trees.tree import Tree
+
+MOST_POINTS = 2000
+LAYERS = 6  # the classes of a crowd take turns, or the last would hide the others
+MOST_BOXES = 1500  # beyond this, regions are drawn on a grid
+MOST_EDGED_STRIPS = 40  # the edges of thinner ones would cover them
+GRID_CELLS = 120
+KEY_WIDTH = 310
 
 
 def plane_figure(traces: Sequence[Trace], table: Table, plane: Plane, height: int) -> go.Figure:
@@ -25,13 +42,15 @@ def plane_figure(traces: Sequence[Trace], table: Table, plane: Plane, height: in
 
 
 def _axis(table: Table, plane: Plane, which: int) -> Axis:
+    if plane.features[which] == len(table.columns):  # a lone column's rows are only spread out upwards
+        return NO_AXIS | {"range": plane.spans[which]}
     column = table.columns[plane.features[which]]
     look: Axis = {"showgrid": False, "zeroline": False, "showline": True, "mirror": True, "nticks": 6}
     if column.levels:
-        room = 70 if which else 200 / len(column.levels)
-        look["tickvals"] = list(range(len(column.levels)))
-        look["ticktext"] = [shortened(level, room) for level in column.levels]
-    return axis(column.name, *plane.spans[which], **look)
+        look |= level_ticks(column.levels, 200, upright=bool(which))
+    else:
+        look |= value_ticks(column, *plane.spans[which], 400 if which else 230)
+    return axis("", *plane.spans[which], title={"text": abridged(column.name, 220)}, **look)
 
 
 def target_scale(table: Table) -> dict[str, Any]:
@@ -41,10 +60,18 @@ def target_scale(table: Table) -> dict[str, Any]:
 
 def places(table: Table, plane: Plane) -> np.ndarray:
     """(2, rows): where each row is drawn. Levels and small whole numbers are nudged apart."""
-    values, lengths = table.x[:, list(plane.features)].T, np.ptp(plane.spans, axis=1)
+    lone, lengths = len(table.columns) == 1, np.ptp(plane.spans, axis=1)
+    values = np.stack([table.x[:, 0], np.zeros(len(table))]) if lone else table.x[:, list(plane.features)].T
     crowded = (np.nan_to_num(values) % 1 == 0).all(axis=1) & (lengths < 30)
     room = np.where(plane.categorical, 0.3, crowded * np.minimum(0.3, 0.04 * lengths))
-    return (values + room[:, None] * np.random.default_rng(0).uniform(-1, 1, values.shape)).astype("f4")
+    if lone and plane.features[1]:
+        room[1] = 0.45 * lengths[1]
+    return values + room[:, None] * np.random.default_rng(0).uniform(-1, 1, values.shape)
+
+
+def _some_of(mask: np.ndarray, most: int) -> np.ndarray:
+    kept = np.random.default_rng(0).permutation(np.flatnonzero(mask))[:most]
+    return np.bincount(kept, minlength=len(mask)) > 0
 
 
 def points(
@@ -59,30 +86,43 @@ def points(
     """The rows. Those outside the mask `lit` fade, and a click on one gives its entry of `picks`."""
     x, y = places(table, plane)
     lit = np.ones(len(table), bool) if lit is None else lit
-    size = 7 if len(table) < 600 else 5
+    lit, faded = _some_of(lit, MOST_POINTS), _some_of(~lit, MOST_POINTS // 2)
+    crowded, sampled = len(table) >= 600, not (lit | faded).all()
+    size = 5 if crowded else 7
 
     def some(rows: np.ndarray, marker: dict[str, Any], **more: Any) -> Trace:
         edge = {"width": 0.6, "color": theme.MUTED if table.regression else theme.PAPER}
-        marker |= {"size": size if sizes is None else sizes[rows], "line": edge, "opacity": 1}
+        marker |= {"size": size if sizes is None else sizes[rows] * size / 7, "line": edge, "opacity": 1}
         return dots(
             x[rows], y[rows], marker, **more, **({} if picks is None else {"customdata": picks[rows]})
         )
 
-    traces = [] if lit.all() else [dots(x[~lit], y[~lit], {"color": theme.PLAIN, "size": 4, "opacity": 0.55})]
+    grey = {"color": theme.PLAIN, "size": 4, "opacity": 0.55}
+    traces = [dots(x[faded], y[faded], grey)] if faded.any() else []
     if table.regression:
-        bar = colour_bar(table.target.name, orientation="h", y=1, yanchor="bottom", ypad=2, nticks=4)
-        bar["title"]["side"] = "top"
         scale = target_scale(scale_of or table)
+        bar = colour_bar("", orientation="h", y=1, yanchor="bottom", ypad=2, nticks=4)
+        bar["title"] |= {"side": "top", "text": abridged(table.target.name, 140) + ", in a sample" * sampled}
+        bar |= value_ticks(table.target, scale["cmin"], scale["cmax"], 230)
         return [*traces, some(lit, {"color": table.y[lit], "colorbar": bar, **scale})]
-    for label, name in enumerate(table.class_names):
+    names = key_names(table.class_names, KEY_WIDTH)
+    layers = np.arange(len(table)) % (LAYERS if crowded and len(table.class_names) <= 4 else 1)
+    for layer, (label, name) in product(range(layers.max(initial=0) + 1), enumerate(table.class_names)):
         look = {"color": theme.class_colour(label), "symbol": theme.symbol(label)}
-        key = dots([None], [None], look | {"size": 9}, name=literal(name))  # stays though no row is lit
-        traces += [some(lit & (table.y == label), look), key]
-    return traces
+        hint = {"hovertext": literal(name), "hoverinfo": "text"} if label >= len(names) else {}
+        traces.append(some(lit & (table.y == label) & (layers == layer), dict(look), **hint))
+        if not hint and not layer:  # the key stays though no row is lit
+            traces.append(dots([None], [None], look | {"size": 9}, name=names[label]))
+    return [*traces, *more_classes(len(table.class_names), len(names)), *[key_remark("(sample)")] * sampled]
 
 
 def regions(tree: Tree, table: Table, plane: Plane, *, clickable: bool = False) -> list[Trace]:
     """Each leaf's rectangle in the colour of its answer. A click gives the leaf's number."""
+    if len(tree.leaves()) + _strips(plane) > MOST_BOXES:
+        across, up, cells = plane.grid(GRID_CELLS)
+        answers = tree.predict(cells).reshape(len(up), len(across))
+        shares = answers[..., None] if tree.regression else np.eye(len(table.class_names))[answers]
+        return vote_map(shares, table, (*plane.spans[0], *plane.spans[1]), 0.27)
     boxes = leaf_boxes(tree, plane)
     nodes = [box.node for box in boxes]
     answers = tree.predictions()[nodes]
@@ -92,12 +132,21 @@ def regions(tree: Tree, table: Table, plane: Plane, *, clickable: bool = False) 
         else {"color": [theme.class_colour(label) for label in answers], "opacity": 0.27}
     )
     filled = tiles([(*box.x, *box.y) for box in boxes], fill, **({"customdata": nodes} if clickable else {}))
-    return [filled, lines([around(joined) for joined in _joined(boxes)], theme.MUTED, 0.8)]
+    edged = _joined(boxes) if _strips(plane) <= MOST_EDGED_STRIPS else []
+    return [filled, exact_lines([around(joined) for joined in edged], theme.MUTED, 0.8)]
 
 
 def region_outline(tree: Tree, plane: Plane, nodes: Sequence[int]) -> Trace:
-    boxes = [box for box in node_boxes(tree, plane) if box.node in nodes]
-    return lines([around(joined) for joined in _joined(boxes)], theme.CHOSEN, 3)
+    above = [ancestor for node in nodes for ancestor in tree.lineage(node)[:-1]]
+    route = tree.keeping(np.isin(np.arange(len(tree.low)), above))
+    every = node_boxes(route, plane) if _strips(plane) <= MOST_BOXES else []
+    boxes = [box for box in every if box.node in nodes]
+    return exact_lines([around(joined) for joined in _joined(boxes)], theme.CHOSEN, 3)
+
+
+def _strips(plane: Plane) -> int:
+    """How many rectangles the levels of categorical axes make before any split."""
+    return int(np.prod(np.where(plane.categorical, np.ptp(plane.spans, axis=1), 1)))
 
 
 def _joined(boxes: Sequence[Box]) -> list[Rectangle]:
@@ -143,7 +192,7 @@ def _borders(answers: np.ndarray, over: Rectangle) -> Trace:
     x, y = np.linspace(*over[:2], answers.shape[1] + 1), np.linspace(*over[2:], answers.shape[0] + 1)
     upright = [((x[at], x[at]), (y[start], y[end])) for at, start, end in _changes(answers.T)]
     level = [((x[start], x[end]), (y[at], y[at])) for at, start, end in _changes(answers)]
-    return lines([*upright, *level], theme.INK, 1)
+    return exact_lines([*upright, *level], theme.INK, 1)
 
 
 def _changes(answers: np.ndarray) -> list[tuple[int, int, int]]:

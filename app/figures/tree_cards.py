@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from app.figures import theme
-from app.figures.marks import LETTER, Path, Rectangle, Word, around, shortened
+from app.figures.marks import LETTER, Path, Rectangle, Word, around
+from app.figures.table_axes import abridged
 from engine.data.tables import Column, Table
 from engine.trees.histograms import Histogram, histogram
 from engine.trees.node_report import rows_at
@@ -55,18 +56,32 @@ def split_card(tree: Tree, table: Table, node: int, split: Split, frame: Rectang
         _stacks(card)
     cut = float(card.across(card.bins.cut))
     card.ink.cuts.append(((cut, cut), (plot[2] - 2, plot[3] + 1)))
-    card.ink.words.append((left + width / 2, top - 11, f"<b>{shortened(column.name, width - 6)}</b>"))
-    for side, share in ((LOW, 0.25), (HIGH, 0.75)):
-        card.ink.words.append(
-            (left + share * width, bottom + 10, _answer(split, column, side, width / 2 - 2))
-        )
+    card.ink.words.append((left + width / 2, top - 11, f"<b>{abridged(column.name, 0.94 * width - 6)}</b>"))
+    if (
+        split.threshold is not None
+        and (len(cut_at := _threshold(split, column)) + 2) * LETTER > width / 2 - 2
+    ):
+        answers = [(0.5, abridged(f"← {cut_at} →", width))]  # too long to write on both sides
+    else:
+        answers = [
+            (share, _answer(split, column, side, width / 2 - 2))
+            for side, share in ((LOW, 0.25), (HIGH, 0.75))
+        ]
+    card.ink.words += [(left + share * width, bottom + 10, text) for share, text in answers]
     return card
+
+
+def _threshold(split: Split, column: Column) -> str:
+    assert split.threshold is not None
+    if column.clock or 1e4 <= abs(split.threshold) < 1e15:
+        return column.text(split.threshold if column.clock else round(split.threshold, 2))
+    return f"{split.threshold:.{4 if abs(split.threshold) < 0.1 else 6}g}"
 
 
 def _stacks(card: SplitCard) -> None:
     counts, (_, _, bottom, top) = card.bins.counts, card.plot
     edges = card.across(card.bins.edges)
-    gap = max(0.5, 0.08 * (edges[1] - edges[0]))
+    gap = min(max(0.5, 0.08 * (edges[1] - edges[0])), 0.2 * (edges[1] - edges[0]))
     heights = counts * (top - bottom) / counts.sum(axis=0).max()
     tops = bottom + heights.cumsum(axis=0)
     for label, at in zip(*np.nonzero(counts), strict=True):
@@ -88,13 +103,12 @@ def _scatter(card: SplitCard, rows: Table, means: np.ndarray, targets: tuple[flo
 
 def _answer(split: Split, column: Column, side: int, room: float) -> str:
     if split.threshold is not None:
-        digits = 4 if abs(split.threshold) < 0.1 else 6
-        return shortened(f"{'<≥'[side]} {split.threshold:.{digits}g}", room)
+        return abridged(f"{'<≥'[side]} {_threshold(split, column)}", room)
     groups = (split.low_levels, split.high_levels)
     names = ", ".join(column.levels[level] for level in groups[side])
     if len(groups[side]) > 1 and len(names) * LETTER > room:
         names = "others" if len(groups[1 - side]) == 1 else f"{len(groups[side])} levels"
-    return shortened(names, room)
+    return abridged(names, room)
 
 
 def end_card(tree: Tree, table: Table, node: int, frame: Rectangle) -> Ink:
@@ -102,16 +116,20 @@ def end_card(tree: Tree, table: Table, node: int, frame: Rectangle) -> Ink:
     left, right, bottom, top = frame
     ink, middle, size = Ink(), (left + right) / 2, int(tree.size[node])
     if tree.is_leaf(node):
-        heading = shortened(prediction_text(tree, table, node), right - left - 2)
+        heading = abridged(prediction_text(tree, table, node), right - left - 2)
     else:
-        heading = f"{(len(tree.nodes(node)) + 1) // 2} leaves…"
+        heading = f"{_count((len(tree.nodes(node)) + 1) // 2)} leaves…"
     ink.words.append((middle, top - 11, f"<b>{heading}</b>" if tree.is_leaf(node) else heading))
-    ink.notes.append((middle, bottom + 10, f"{size} row{'s' * (size != 1)}"))
+    ink.notes.append((middle, bottom + 10, f"{_count(size)} row{'s' * (size != 1)}"))
     start, length = left + 5, right - left - 10
     for colour, share in mixture(tree, node) if not table.regression else _gauge(tree, table, node):
         ink.fills[colour].append(around((start, start + share * length, bottom + LINE + 1, top - LINE - 3)))
         start += share * length
     return ink
+
+
+def _count(count: int) -> str:
+    return str(count) if count < 1000 else f"{count / 1000:.{count < 9950:d}f}k"
 
 
 def mixture(tree: Tree, node: int) -> list[tuple[str, float]]:

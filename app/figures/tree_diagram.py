@@ -10,11 +10,13 @@ import plotly.graph_objects as go
 
 from app.figures import theme
 from app.figures.basics import NO_AXIS, figure, literal
-from app.figures.marks import Path, Rectangle, dots, lines, patches, shortened, tiles, words
+from app.figures.marks import Path, Rectangle, dots, lines, patches, tiles, words
 from app.figures.panel import Trace
+from app.figures.table_axes import abridged
 from app.figures.tree_cards import AMOUNT, LINE, Ink, SplitCard, end_card, mixture, split_card
 from engine.data.tables import Table
-from engine.trees.splits import prediction_text, split_at
+from engine.trees.rules import LOW
+from engine.trees.splits import Split, prediction_text, split_at
 from engine.trees.tree import Tree
 
 LEVELS = 3
@@ -22,6 +24,7 @@ WIDTH = 640  # two thirds of a page
 CARD_WIDTHS = (300, 230, 152)
 END_WIDTH, END_HEIGHT = 76, 52
 WIDEST_FLOW = 120
+NAMED_LEVELS = 5
 _DOWN = np.linspace(0, 1, 9)
 _EASED = _DOWN**2 * (3 - 2 * _DOWN)
 
@@ -32,9 +35,18 @@ def top_for(tree: Tree, node: int) -> int:
     return tree.lineage(node)[depth - depth % LEVELS]
 
 
+def split_text(split: Split, table: Table, side: int = LOW) -> str:
+    """As the split's own text, but short however many levels go to that side."""
+    column, levels = table.columns[split.feature], (split.low_levels, split.high_levels)[side]
+    if len(levels) <= NAMED_LEVELS:
+        return split.text(table.columns, side)
+    first = ", ".join(column.levels[level] for level in levels[:3])
+    return f"{column.name} is {first} or one of {len(levels) - 3} more"
+
+
 def node_text(tree: Tree, table: Table, node: int) -> str:
     split = split_at(tree, node)
-    return f"{split.text(table.columns)}?" if split else f"leaf, {prediction_text(tree, table, node)}"
+    return f"{split_text(split, table)}?" if split else f"leaf, {prediction_text(tree, table, node)}"
 
 
 class TreeDiagram:
@@ -142,14 +154,17 @@ class TreeDiagram:
         """In the corner that the top node leaves free."""
         left, top = (WIDTH + CARD_WIDTHS[0]) / 2 + 24, self.height - 12
         if self.table.regression:
-            said = [f"Up: {shortened(self.table.target.name, 110)}", "Lines: each side's mean"]
+            said = [f"Up: {abridged(self.table.target.name, 110)}", "Lines: each side's mean"]
             placed = [(left - 12, top - LINE * k, text) for k, text in enumerate(said)]
             return [words(placed, theme.MUTED, textposition="middle right")]
-        names = self.table.class_names[:12]
+        names = list(self.table.class_names)
+        most = 12 if max(map(len, names)) <= 4 and len(names) <= 12 else 8
+        named = len(names) if len(names) <= most else most - 1
+        names = names[:named] + [f"{len(names) - named} more"] * (named < len(names))
         pitch = (WIDTH - left) / -(-len(names) // 4)
         column, line = np.divmod(np.arange(len(names)), 4)
-        colours = [theme.class_colour(label) for label in range(len(names))]
-        text = [f" {shortened(name, pitch - 20)}" for name in names]
+        colours = [theme.class_colour(label) if label < named else theme.PAPER for label in range(len(names))]
+        text = [f" {abridged(name, pitch - 20)}" for name in names]
         marker = {"symbol": "square", "size": 11, "color": colours}
         return [
             dots(left + pitch * column, top - LINE * line, marker, text=text, textposition="middle right")

@@ -14,9 +14,13 @@ from engine.data.tables import Table
 from engine.trees.pruning import branch_totals
 from engine.trees.tree import Tree
 
+MOST_NODES = 600
+
 
 def outline_figure(tree: Tree, table: Table, chosen: int, height: int) -> go.Figure:
-    """A click on a node gives its number."""
+    """A click on a node gives its number. A large tree is cut to its highest nodes and the chosen one."""
+    kept = [*tree.inner_nodes()[: MOST_NODES // 2 - 1], *tree.lineage(chosen)[:-1]]
+    whole, tree = tree, tree.keeping(np.isin(np.arange(len(tree.low)), kept))
     nodes, inner, depth = tree.nodes(), tree.inner_nodes(), tree.depth
     leaves, first = branch_totals(tree, np.ones(len(tree.low))), np.zeros(len(tree.low))
     for node in inner:
@@ -38,7 +42,7 @@ def outline_figure(tree: Tree, table: Table, chosen: int, height: int) -> go.Fig
             "symbol": list(map(theme.symbol, answers)),
         }
     links = [(x[[node, child]], depth[[node, child]]) for node in inner for child in tree.children(node)]
-    hints = [literal(node_text(tree, table, node)) for node in nodes]
+    hints = [literal(node_text(whole, table, node)) for node in nodes]
     traces = [
         lines(links, theme.PLAIN, 1.5),
         dots(x[nodes], depth[nodes], marker, customdata=nodes, hovertext=hints, hoverinfo="text"),

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.figures.basics import Axis, axis
 from app.figures.panel import Table as Numbers
-from app.figures.tree_diagram import node_text
+from app.figures.tree_diagram import LEVELS, node_text, top_for
 from app.lessons.scene import Scene
 from engine.data.tables import Table
 from engine.trees.partition import Plane
@@ -14,6 +14,7 @@ from engine.trees.tree import Tree
 
 TALL = 410  # a figure's height under either controls or a player
 SHORT = 365  # and under both
+MOST_OPTIONS = 600  # in a menu, or along a slider
 
 ERROR_NAMES = {
     "gini": "Gini error",
@@ -23,10 +24,34 @@ ERROR_NAMES = {
 }
 
 
+def plain(text: str) -> str:
+    """Text from a table for a caption, where two asterisks together would start bold type."""
+    return text.replace("*", "\u2060*\u2060")
+
+
+def bold(text: str) -> str:
+    return f"**{plain(text)}**"
+
+
+def listed_nodes(scene: Scene, tree: Tree) -> np.ndarray:
+    """Every node, or in a large tree the highest ones and those around the node that the link names."""
+    nodes, asked = tree.nodes(), scene.given.get("node", "")
+    listed = np.arange(len(nodes)) < MOST_OPTIONS
+    if asked.isdecimal() and len(asked) < 10 and int(asked) in nodes:
+        near = [*tree.lineage(int(asked)), *tree.nodes(top_for(tree, int(asked)), LEVELS)]
+        listed |= np.isin(nodes, near)
+    return nodes[listed]
+
+
+def row_stops(rows: int) -> list[int]:
+    """For a slider over rows, counted from 1. A link or a click may name one between the stops."""
+    return np.unique(np.linspace(1, rows, min(rows, MOST_OPTIONS)).round().astype(int)).tolist()
+
+
 def chosen_node(scene: Scene, tree: Tree, table: Table) -> int:
     labels = {
         node: f"{f'Depth {tree.depth[node]}' if node else 'Root'}: {node_text(tree, table, node)}"
-        for node in tree.nodes().tolist()
+        for node in listed_nodes(scene, tree).tolist()
     }
     return scene.choice("node", "Node", labels)
 
@@ -54,7 +79,9 @@ def counted(count: int | np.integer, one: str, many: str = "") -> str:
 
 
 def amount(value: float) -> str:
-    """About three digits, with no exponent."""
+    """About three digits, with no exponent unless it is huge or tiny."""
+    if abs(value) >= 1e10 or 1e-12 < abs(value) < 1e-3:
+        return f"{value:.3g}"
     if abs(value) >= 1e6:
         return f"{value / 1e6:,.1f}M"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 4) + 0.0:.3g}"
@@ -81,7 +108,10 @@ def error_axis(table: Table, highest: float) -> Axis:
 
 
 def answer_text(value: float, table: Table) -> str:
-    return amount(value) if table.regression else table.target.text(value)
+    """For a caption."""
+    if table.regression and not table.target.clock:
+        return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else amount(value)
+    return plain(table.target.text(value))
 
 
 def slice_note(held: str = "typical values") -> str:
@@ -90,5 +120,5 @@ def slice_note(held: str = "typical values") -> str:
 
 def unplotted_note(table: Table, plane: Plane) -> str:
     """With a leading space, or nothing."""
-    missing = int(np.isnan(table.x[:, list(plane.features)]).any(axis=1).sum())
+    missing = int(np.isnan(table.x[:, list(plane.features[: len(table.columns)])]).any(axis=1).sum())
     return f" Not drawn: {counted(missing, 'row')} with a gap." if missing else ""

@@ -1,6 +1,7 @@
 """A second file, read the way that the first was, so that a model of the first can score it."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,6 +65,11 @@ def _matched_grid(
     encoding, separator = (
         (first.grid.format.encoding, first.grid.format.separator) if first else (options.encoding, "")
     )
+    if len(table.columns) == 1:  # then a comma or a space may well be inside the file's only column
+        with suppress(LearnscopeError):
+            grid = read_grid(data, Options(separator=""), known, encoding)
+            if grid.header_line is not None and loose(grid.columns[0].name) == loose(table.names[0]):
+                return grid, *_match(grid, table, known, first)
     failures = []
     for attempt in dict.fromkeys([AUTO, separator or AUTO, "tab"]):
         try:

@@ -14,7 +14,7 @@ from engine.data.table_choice import TASKS
 from engine.data.table_files import ENDINGS, TableFile
 from engine.data.tables import Table
 from engine.errors import BadSetting, LearnscopeError
-from engine.settings import About, Settings, hint, quoted
+from engine.settings import About, Settings, Value, hint, quoted
 from engine.uploads import is_token
 
 DATA = About("Data", "The table to learn from.", choices=TABLES, or_file=True, accepts=ENDINGS)
@@ -52,7 +52,7 @@ class ReadingSettings(Settings):
     date_order: Annotated[
         str,
         About(
-            "Dates",
+            "Date order",
             "Settles whether a file's 01/02/2024 is in February or January.",
             choices=_AUTOMATIC | {"day-first": "Day first", "month-first": "Month first"},
         ),
@@ -60,7 +60,7 @@ class ReadingSettings(Settings):
     missing_values: Annotated[
         str,
         About(
-            "Also missing",
+            "Missing values",
             "More cells that mean missing, such as -999,unknown. The word blank makes NA an ordinary level.",
         ),
     ] = ""
@@ -119,6 +119,13 @@ class DataSettings(ReadingSettings, _TargetSettings):
     def unused(self) -> set[str]:
         return set(FILE_SETTINGS) if self.data in TABLES else set()
 
+    def reading_cost(self) -> float:
+        """The part of `cost()` that a worker spends on reading the file."""
+        if not (file := self.own_file()):
+            return 0
+        reading = file.reading()
+        return len(reading) * len(reading.fields) * (1e-5 if reading.grid.format.sheet else 1.2e-6)
+
     def notes(self) -> Sequence[str]:
         return () if self.data in TABLES else self.whole_table().notes
 
@@ -132,6 +139,18 @@ class DataSettings(ReadingSettings, _TargetSettings):
             return self.but(**{setting: self.defaults()[setting] for setting in stale} | {name: token})
         except BadSetting as error:
             raise LearnscopeError(error.reason[:1].upper() + error.reason[1:]) from None
+
+    def corrected(self, name: str, value: str) -> Self:
+        """With one correction. Settings that named what it changes, such as a column, are reset."""
+        changes: dict[str, Value] = {name: value}
+        while True:
+            try:
+                return self.but(**changes)
+            except BadSetting as error:
+                stale = error.name in self.tied_to_the_table() and error.name not in changes
+                if not stale or getattr(self, error.name) == self.defaults()[error.name]:
+                    raise
+                changes[error.name] = self.defaults()[error.name]
 
 
 @contextmanager

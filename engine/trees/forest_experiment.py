@@ -15,7 +15,7 @@ from engine.trees.forest import Forest, distinct_shares, grow_forest
 from engine.trees.forest_scores import Scorecard, residual_correlation, score_forest, strength_and_correlation
 from engine.trees.importance import impurity_importance, permutation_importance, shuffles
 from engine.trees.partition import Plane
-from engine.trees.settings import DATA, MAX_DEPTH, TableSettings
+from engine.trees.settings import DATA, MAX_DEPTH, TableSettings, search_effort
 from engine.trees.tree import Growth, losses
 
 SHUFFLED_ROWS = 500
@@ -85,7 +85,8 @@ class ForestSettings(TableSettings):
         table = self.table()
         searched = self.features() + len(table.columns) * _needs_surrogates(self, table)
         levels = min(self.max_depth, log2(len(table)))
-        return 0.05 + self.trees * (2.5e-3 + 5e-8 * len(table) * levels * searched)
+        a_row = 1.5e-7 + 4e-8 * searched * (2.5 if table.regression else search_effort(table))
+        return 0.05 + self.reading_cost() + self.trees * (2.5e-3 + len(table) * levels * a_row)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,11 @@ MAX_DEPTH = About(
 CRITERION_LABELS = {"gini": "Gini index", "entropy": "Entropy", "accuracy": "Accuracy"}
 
 
+def search_effort(table: Table) -> float:
+    """A factor for `cost()`: each class has totals of its own to add up."""
+    return 1 + len(table.class_names) / 15
+
+
 class TableSettings(DataSettings):
     data: Annotated[str, DATA] = "penguins"
     two_columns: Annotated[

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log2
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from engine.trees.error_curves import mean_error
 from engine.trees.grow import grow_tree
 from engine.trees.partition import Plane
 from engine.trees.pruning import PruningPath, prune, pruning_path
-from engine.trees.settings import MAX_DEPTH, TableSettings
+from engine.trees.settings import MAX_DEPTH, TableSettings, search_effort
 from engine.trees.tree import Growth, Tree
 
 LOOK_AHEAD_DEPTH = 15
@@ -78,7 +79,14 @@ class TreeSettings(TableSettings):
         return super().tied_to_the_table() | {"predict"}
 
     def cost(self) -> float:
-        return 0.05 + 2e-6 * self.table().x.size
+        table = self.table()
+        levels = min(max(self.max_depth, LOOK_AHEAD_DEPTH), 1.4 * log2(len(table)))
+        leaves = min(
+            2**self.max_depth, len(table) * (0.7 if table.regression else 0.15 * search_effort(table))
+        )
+        scoring = 2e-6 * rows.x.size if (rows := self.to_score()) else 0
+        growing = 8e-8 * table.x.size * levels * search_effort(table) + 6e-5 * leaves
+        return 0.05 + self.reading_cost() + growing + scoring
 
 
 @dataclass(frozen=True)

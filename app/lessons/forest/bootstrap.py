@@ -62,7 +62,9 @@ def _distinct(scene: ForestScene, chosen: int) -> Panel:
         curve(sizes, expected_distinct_share(sizes), "1 − (1 − 1/n)<sup>n</sup>", theme.INK),
         ring([x[chosen]], [shares[chosen]], 12),
     ]
-    along = axis("Rows, n", type="log", tickvals=[1, 10, 100, 1000], showgrid=False)
+    along = axis(
+        "Rows, n", type="log", tickvals=[1, 10, 100, 1000] if n < 5000 else [1, 100, 10_000], showgrid=False
+    )
     up = axis("Share of rows drawn", min(0.5, shares.min() - 0.03), 1.03, tickformat=".0%")
     caption = (
         f"The trees saw **{shares.mean():.1%}** of the rows on average. For n = {n}, "

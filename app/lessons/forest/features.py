@@ -4,12 +4,13 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, span
-from app.figures.marks import curve, ring, shortened, top_legend
+from app.figures.marks import curve, ring, top_legend
 from app.figures.panel import Panel
 from app.figures.panel import Table as Numbers
+from app.figures.table_axes import abridged
 from app.lessons.forest.shared import ForestScene
 from app.lessons.lesson import View
-from app.lessons.trees import TALL, amount, counted
+from app.lessons.trees import TALL, amount, bold, counted
 from engine.trees.forest_experiment import ForestResult, ForestSettings
 from engine.trees.forest_scores import residual_correlation, strength_and_correlation, variance_explained
 from engine.trees.importance import impurity_importance, permutation_importance
@@ -99,18 +100,18 @@ def _importance(result: ForestResult) -> Panel:
         traces,
         axis("Impurity: share of all gain", *span(impurity, 0.3), domain=[0, 0.44], **plain),
         named_axis(
-            "", [""] * len(shown), downwards=True, ticktext=[shortened(train.names[j], 140) for j in shown]
+            "", [""] * len(shown), downwards=True, ticktext=[abridged(train.names[j], 140) for j in shown]
         ),
         TALL + 20,
         xaxis2=axis("Permutation: rise in error", low, high, domain=[0.48, 1], **plain),
     )
-    caption = f"The splits gain most from **{train.names[first]}**"
+    caption = f"The splits gain most from {bold(train.names[first])}"
     if shuffled[relied] <= 0:
         caption += ", yet shuffling no column raises the held-out error."
     elif relied == first:
         caption += ", and shuffling it also does most harm on held-out rows."
     else:
-        caption += f", but shuffling **{train.names[relied]}** does most harm on held-out rows."
+        caption += f", but shuffling {bold(train.names[relied])} does most harm on held-out rows."
     some = f"{len(shown)} of {len(order)} columns" if len(shown) < len(order) else "each column"
     title = f"Importance of {some}, at {counted(_count(result), 'feature')} a split"
     numbers: Numbers = {"column": train.names, "impurity": impurity, "permutation": shuffled}

@@ -4,13 +4,14 @@ from math import comb
 
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, span
-from app.figures.marks import shortened, top_legend
+from app.figures.marks import top_legend
 from app.figures.panel import Panel
 from app.figures.panel import Table as Numbers
+from app.figures.table_axes import abridged
 from app.figures.tree_diagram import TreeDiagram, top_for
 from app.lessons.forest.shared import ForestScene, chosen_tree
 from app.lessons.lesson import View
-from app.lessons.trees import TALL, amount, chosen_node, counted, error_name, node_numbers
+from app.lessons.trees import TALL, amount, bold, chosen_node, counted, error_name, listed_nodes, node_numbers
 from engine.data.tables import Table
 from engine.trees.node_report import ColumnReport, NodeReport, report_node
 from engine.trees.search import search, winners
@@ -24,7 +25,8 @@ def draw(scene: ForestScene) -> list[Panel]:
     tree, sample = scene.result.forest.trees[chosen], scene.result.sample(chosen)
     node = chosen_node(scene, tree, sample)
     diagram, leaves = TreeDiagram(tree, sample, TALL, top_for(tree, node)), tree.leaves()
-    offers = [", ".join(sample.names[column] for column in tree.offered(each)) for each in tree.nodes()]
+    nodes, names = listed_nodes(scene, tree), sample.names
+    offers = [", ".join(names[column] for column in tree.offered(each)) for each in nodes]
     below = f", from depth {tree.depth[diagram.top]}" if diagram.top else ""
     caption = (
         f"It has **{counted(len(leaves), 'leaf', 'leaves')}**, down to depth {tree.depth[leaves].max()}."
@@ -35,7 +37,7 @@ def draw(scene: ForestScene) -> list[Panel]:
             f"Tree {chosen + 1}{below}: click a node",
             diagram.figure([*diagram.traces([node]), *diagram.way_back()]),
             caption,
-            {**node_numbers(tree, sample, tree.nodes()), "offered": offers},
+            {**node_numbers(tree, sample, nodes), "offered": offers},
             width=8,
             click="node",
         ),
@@ -65,7 +67,7 @@ def _offers(tree: Tree, sample: Table, node: int) -> Panel:
         text = {"text": list(map(amount, gains)), "texttemplate": "%{text}"}
         width = min(0.75, 0.16 * len(shown))
         traces.append(bars(places, gains, colour, across=True, name=name, hatch=hatch, width=width) | text)
-    names = [shortened(sample.names[column.feature], 125) for column in shown]
+    names = [abridged(sample.names[column.feature], 125) for column in shown]
     ticks = [f"<b>{name}</b>" if column.offered else name for name, column in zip(names, shown, strict=True)]
     x = axis("Best gain", *span([column.gain for column in shown], 0.35), showgrid=False, nticks=3)
     y = named_axis("", names, downwards=True, ticktext=ticks)
@@ -83,14 +85,15 @@ def _caption(report: NodeReport, best: ColumnReport, sample: Table) -> str:
         f"It was offered **{sum(column.offered for column in report.columns)} of {len(report.columns)}**"
     )
     if best.offered:
-        return f"{offered}, and took the best of all, **{sample.names[best.feature]}**."
-    return f"{offered}. The best of all, **{sample.names[best.feature]}**, was withheld."
+        return f"{offered}, and took the best of all, {bold(sample.names[best.feature])}."
+    return f"{offered}. The best of all, {bold(sample.names[best.feature])}, was withheld."
 
 
 def maths(scene: ForestScene) -> str:
     m, d = scene.settings.features(), len(scene.result.train.columns)
+    draws = f"{comb(d, m):,}" if comb(d, m) < 1e15 else f"over $10^{{{len(str(comb(d, m))) - 1}}}$"
     return (
-        f"Each node draws $m = {m}$ of the $d = {d}$ columns afresh, one of {comb(d, m):,} possible draws, "
+        f"Each node draws $m = {m}$ of the $d = {d}$ columns afresh, one of {draws} possible draws, "
         "and takes the best split among them. The best column of all is on offer with chance\n\n"
         rf"$$\frac{{m}}{{d}} = \frac{{{m}}}{{{d}}} = {m / d:.2f}$$"
         "\n\nWithholding it makes a worse split, but one that other trees are less likely to repeat."

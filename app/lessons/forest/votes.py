@@ -5,20 +5,24 @@ from math import ceil, sqrt
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import NO_AXIS, axis, colour_bar, figure, literal
+from app.figures.basics import NO_AXIS, axis, colour_bar, figure
 from app.figures.marks import around, dots, lines, tiles, top_legend
 from app.figures.panel import Panel, Trace
+from app.figures.table_axes import abridged, exact_lines, more_classes, value_ticks
 from app.lessons.forest.shared import ForestScene
 from app.lessons.lesson import View
-from app.lessons.trees import TALL, amount, answer_text, counted
+from app.lessons.trees import TALL, amount, answer_text, counted, row_stops
 from engine.trees.forest import Forest
 from engine.trees.forest_experiment import ForestResult
+
+MOST_COLUMNS = 600
+NAMED_CLASSES = 8
 
 
 def _chosen(scene: ForestScene) -> int:
     """It opens on the row that the trees disagree about most."""
     contested = int(scene.result.disagreement().argmax())
-    return scene.slider("row", "Held-out row", range(1, len(scene.result.test) + 1), contested + 1) - 1
+    return scene.slider("row", "Held-out row", row_stops(len(scene.result.test)), contested + 1) - 1
 
 
 def draw(scene: ForestScene) -> list[Panel]:
@@ -29,6 +33,9 @@ def draw(scene: ForestScene) -> list[Panel]:
 def _grid(result: ForestResult, row: int) -> Panel:
     grid, test = result.error_grid(), result.test
     (trees, rows), order = grid.shape, grid.mean(axis=0).argsort(kind="stable")
+    if rows > MOST_COLUMNS:
+        spread = np.linspace(0, rows - 1, MOST_COLUMNS).round().astype(int)
+        order = order[np.union1d(spread, np.flatnonzero(order == row))]
     forest, band = result.forest_errors(), 0.07 * trees
     look: Trace = {"type": "heatmap", "colorscale": [[0, theme.WASH], [1, theme.WRONG]], "hoverinfo": "skip"}
     look |= {"zmin": 0, "zmax": 1, "showscale": False}
@@ -43,14 +50,17 @@ def _grid(result: ForestResult, row: int) -> Panel:
     traces = [
         look | scale | {"z": cells[:, order], "y0": 1},
         look | {"z": verdicts[None, order], "y": [top, top + band]},
-        tiles([(k - 0.5, k + 0.5, top, bottom) for k in range(rows)], {"opacity": 0}, customdata=order + 1),
+        tiles(
+            [(k - 0.5, k + 0.5, top, bottom) for k in range(len(order))], {"opacity": 0}, customdata=order + 1
+        ),
         lines([around((place - 0.5, place + 0.5, top, bottom))], theme.CHOSEN, 2),
         *key,
     ]
     ticks = sorted({1, *range(0, trees + 1, max(1, trees // 5))} - {0})
     names = {"tickvals": [top + band / 2, *ticks], "ticktext": ["<b>Forest</b>", *map(str, ticks)]}
     plain = {"showgrid": False, "zeroline": False}
-    x = axis("Held-out rows, from easiest to hardest", -0.8, rows - 0.2, showticklabels=False, **plain)
+    which = "Held-out rows" if len(order) == rows else "A sample of the held-out rows"
+    x = axis(f"{which}, from easiest to hardest", -0.8, len(order) - 0.2, showticklabels=False, **plain)
     y = axis("Tree", bottom, top, **names, **plain)
     if test.regression:
         caption = (
@@ -70,7 +80,7 @@ def _grid(result: ForestResult, row: int) -> Panel:
 def _ballots(result: ForestResult, row: int) -> Panel:
     test, votes = result.test, result.held_out.votes[:, row]
     tally = np.bincount(votes, minlength=len(test.class_names))
-    across, placed, traces = ceil(sqrt(len(votes))), 0, []
+    across, placed, traces = ceil(sqrt(len(votes))), 0, list[Trace]()
     for label in (-tally).argsort(kind="stable")[: np.count_nonzero(tally)]:
         line, place = np.divmod(placed + np.arange(tally[label]), across)
         marker = {
@@ -78,16 +88,16 @@ def _ballots(result: ForestResult, row: int) -> Panel:
             "symbol": theme.symbol(label),
             "size": min(44, 210 / across),
         }
-        traces.append(
-            dots(place, line, marker, name=f"{literal(test.class_names[label])}: <b>{tally[label]}</b>")
-        )
+        name = f"{abridged(test.class_names[label], 110)}: <b>{tally[label]}</b>"
+        traces.append(dots(place, line, marker, name=name, showlegend=len(traces) < NAMED_CLASSES))
         placed += tally[label]
+    traces += more_classes(len(traces), NAMED_CLASSES)
     said, truth = result.held_out.predicted[row], test.y[row]
     verdict = (
-        "which is **right**" if said == truth else f"which is **wrong**: it is {test.target.text(truth)}"
+        "which is **right**" if said == truth else f"which is **wrong**: it is {answer_text(truth, test)}"
     )
     caption = (
-        f"**{tally[said]}** of {counted(len(votes), 'tree')} chose **{test.target.text(said)}**, the "
+        f"**{tally[said]}** of {counted(len(votes), 'tree')} chose **{answer_text(said, test)}**, the "
         f"forest's answer{' by mean probability' * (result.forest.voting != 'majority')}, {verdict}."
     )
     x, y = NO_AXIS | {"range": [-0.7, across - 0.3]}, NO_AXIS | {"range": [across - 0.3, -0.7]}
@@ -103,14 +113,16 @@ def _guesses(result: ForestResult, row: int) -> Panel:
     ends = (0, len(votes) + 1)
     traces = [
         dots(votes, trees, {"color": theme.PLAIN, "size": 7}, name="A tree"),
-        lines([((said, said), ends)], theme.CHOSEN, 3, name="Their mean"),
-        lines([((truth, truth), ends)], theme.INK, 2.5, "dash", name="Truth"),
+        exact_lines([((said, said), ends)], theme.CHOSEN, 3, name="Their mean"),
+        exact_lines([((truth, truth), ends)], theme.INK, 2.5, "dash", name="Truth"),
     ]
     y = axis("Tree", *ends[::-1], showgrid=False, zeroline=False, dtick=max(1, len(votes) // 5))
-    picture = figure(traces, axis(test.target.name, zeroline=False), y, TALL, **top_legend())
+    ticks = value_ticks(test.target, min(votes.min(), truth), max(votes.max(), truth), 340)
+    x = axis("", zeroline=False, title={"text": abridged(test.target.name, 300)}, **ticks)
+    picture = figure(traces, x, y, TALL, **top_legend())
     caption = (
-        f"The trees say from {amount(votes.min())} to {amount(votes.max())}. Their mean is "
-        f"**{amount(said)}**, and the truth **{answer_text(truth, test)}**."
+        f"The trees say from {answer_text(votes.min(), test)} to {answer_text(votes.max(), test)}. "
+        f"Their mean is **{answer_text(said, test)}**, and the truth **{answer_text(truth, test)}**."
     )
     return Panel(f"The answers for row {row + 1}", picture, caption, {"tree": trees, "answer": votes}, 5)
 

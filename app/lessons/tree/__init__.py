@@ -1,14 +1,18 @@
 """How does a tree choose where to split?"""
 
+from dataclasses import replace
+
 from app.lessons.lesson import Lesson
-from app.lessons.tree import growth, one_row, overview, size, splits, your_split
+from app.lessons.tree import growth, one_row, overview, scoring, size, splits, your_split
 from app.lessons.tree.guides import GUIDES
 from engine.trees.tree_experiment import TreeSettings
+
+LEARNING = (overview.VIEW, splits.VIEW, your_split.VIEW, growth.VIEW, one_row.VIEW, size.VIEW)
 
 LESSON = Lesson(
     TreeSettings,
     main_settings=("data", "max_depth", "pruning", "criterion", "two_columns"),
-    views=(overview.VIEW, splits.VIEW, your_split.VIEW, growth.VIEW, one_row.VIEW, size.VIEW),
+    views=(*(replace(view, hides=("predict",)) for view in LEARNING), scoring.VIEW),
     guides=GUIDES,
     sources=(
         "Breiman, Friedman, Olshen and Stone, *Classification and Regression Trees*, 1984: the greedy "

@@ -7,7 +7,17 @@ from app.figures.partition import plane_figure, points, region_outline, regions
 from app.figures.tree_diagram import LEVELS, TreeDiagram
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene, plane_title, scores
-from app.lessons.trees import TALL, amount, counted, error_name, node_numbers, node_text, slice_note
+from app.lessons.trees import (
+    MOST_OPTIONS,
+    TALL,
+    amount,
+    bold,
+    counted,
+    error_name,
+    node_numbers,
+    node_text,
+    slice_note,
+)
 from engine.trees.partition import is_whole_truth
 from engine.trees.pruning import after_splits, growth_order
 from engine.trees.splits import prediction_text
@@ -25,14 +35,19 @@ def draw(scene: TreeScene) -> list[Panel]:
     rows = [trace | {"zorder": 1} for trace in points(train, plane)]
     note = "" if is_whole_truth(tree, plane) else f" {slice_note()}"
 
+    drawn_as, parent = np.arange(len(tree.low)), tree.parents()  # a deep node is marked at its branch
+    for node in tree.nodes()[tree.depth[tree.nodes()] > LEVELS].tolist():
+        drawn_as[node] = drawn_as[parent[node]]
+
     trees, planes = [], []
     for before, count in zip([0, *counts], counts, strict=False):
         grown, newest, label = after_splits(tree, count), order[before:count], counted(count, "split")
-        marked = [tree.lineage(node)[: LEVELS + 1][-1] for node in newest]
+        marked = np.unique(drawn_as[newest]).tolist()
         trees.append(Step(label, diagram.traces(marked, cut_back=grown), _caption(scene, newest)))
         outline = region_outline(grown, plane, newest if len(newest) == 1 else [])
         planes.append(Step(label, [*regions(grown, train, plane), outline], scores(grown, result) + note))
-    numbers = {**node_numbers(tree, train, np.array(order, int)), "gain": tree.gain[order]}
+    first = np.array(order[:MOST_OPTIONS], int)
+    numbers = {**node_numbers(tree, train, first), "gain": tree.gain[first]}
     return [
         Panel("Press play to grow the tree", diagram.figure(), table=numbers, width=8, steps=trees),
         Panel(plane_title(result), plane_figure(rows, train, plane, TALL), width=4, steps=planes),
@@ -42,7 +57,7 @@ def draw(scene: TreeScene) -> list[Panel]:
 def _caption(scene: TreeScene, newest: list[int]) -> str:
     tree, train = scene.result.tree, scene.result.train
     if not newest:
-        return f"With no split, one leaf predicts **{prediction_text(tree, train, 0)}** for every row."
+        return f"With no split, one leaf predicts {bold(prediction_text(tree, train, 0))} for every row."
     gain = tree.gain[newest].sum()
     removed = (
         f"**{gain / tree.error[0]:.1%}** of the {error_name(tree)} of {amount(tree.error[0])} at the start"
@@ -51,7 +66,7 @@ def _caption(scene: TreeScene, newest: list[int]) -> str:
         return f"**{len(newest)} more splits** together remove {removed}."
     return (
         f"The most is to be gained at depth {tree.depth[newest[0]]}, on {tree.size[newest[0]]} rows: "
-        f"**{node_text(tree, train, newest[0])}** It removes {removed}."
+        f"{bold(node_text(tree, train, newest[0]))} It removes {removed}."
     )
 
 

@@ -8,10 +8,10 @@ from app.figures import theme
 from app.figures.marks import dots
 from app.figures.panel import Panel, Step
 from app.figures.partition import places, plane_figure, points, region_outline, regions
-from app.figures.tree_diagram import TreeDiagram, node_text, top_for
+from app.figures.tree_diagram import NAMED_LEVELS, TreeDiagram, node_text, split_text, top_for
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene, plane_title
-from app.lessons.trees import SHORT, answer_text, counted, slice_note
+from app.lessons.trees import SHORT, answer_text, bold, counted, plain, row_stops, slice_note
 from engine.data.tables import Table
 from engine.trees import splits
 from engine.trees.node_report import rows_at
@@ -23,13 +23,14 @@ from engine.trees.tree import Tree
 def _chosen(scene: TreeScene) -> tuple[Table, int, str]:
     result = scene.result
     rows, kind = (result.test, "held-out") if len(result.test) else (result.train, "training")
-    return rows, scene.slider("row", f"{kind.capitalize()} row", range(1, len(rows) + 1), 1) - 1, kind
+    return rows, scene.slider("row", f"{kind.capitalize()} row", row_stops(len(rows)), 1) - 1, kind
 
 
 def draw(scene: TreeScene) -> list[Panel]:
     (rows, index, kind), tree, train = _chosen(scene), scene.result.tree, scene.result.train
     row = rows.x[index]
-    plane, route = replace(scene.result.plane, held=row), splits.route(tree, row)
+    held = np.concatenate([row, scene.result.plane.held[len(row) :]])
+    plane, route = replace(scene.result.plane, held=held), splits.route(tree, row)
     nodes = [0, *(step.child for step in route)]
     labels = [*(f"Question {count}" for count in range(1, len(nodes))), "The answer"]
     answers = [_answer(tree, train, row, step) for step in route]
@@ -59,7 +60,7 @@ def draw(scene: TreeScene) -> list[Panel]:
     ]
     numbers = {
         "question": [node_text(tree, train, step.node) for step in route],
-        "answer": [answer.replace("**", "") for answer in answers],
+        "answer": [answer.replace("**", "").replace("\u2060", "") for answer in answers],
     }
     title = plane_title(scene.result)
     return [
@@ -71,15 +72,24 @@ def draw(scene: TreeScene) -> list[Panel]:
 def _answer(tree: Tree, table: Table, row: np.ndarray, step: splits.Step) -> str:
     asked, way = splits.splits_to_try(tree, step.node)[0], ("left", "right")[step.side]
     column = table.columns[asked.feature]
-    value = f"Its {column.name} is **{column.text(row[asked.feature])}**"
+    value = f"Its {plain(column.name)} is {bold(column.text(row[asked.feature]))}"
     if step.by == "split":
-        return f"{value}. Since {asked.text(table.columns, step.side)}, it goes **{way}**."
+        return f"{value}. Since {plain(_clause(asked, table, row, step.side))}, it goes **{way}**."
     if not np.isnan(row[asked.feature]):
         value += ", which no training row here had"
     if step.split is None:
         return f"{value}, and no surrogate can answer. It goes **{way}**, with the larger side."
-    instead = step.split.text(table.columns, step.side)
+    instead = plain(_clause(step.split, table, row, step.side))
     return f"{value}, so a surrogate answers: since {instead}, it goes **{way}**."
+
+
+def _clause(split: splits.Split, table: Table, row: np.ndarray, side: int) -> str:
+    """The row's own level comes first, so that it is named however many others are not."""
+    if split.threshold is None and len((split.low_levels, split.high_levels)[side]) > NAMED_LEVELS:
+        groups = (split.low_levels, split.high_levels)
+        low, high = (tuple(sorted(group, key=lambda level: level != row[split.feature])) for group in groups)
+        split = replace(split, low_levels=low, high_levels=high)
+    return split_text(split, table, side)
 
 
 def _arrival(tree: Tree, rows: Table, index: int, route: list[splits.Step]) -> str:
@@ -90,13 +100,13 @@ def _arrival(tree: Tree, rows: Table, index: int, route: list[splits.Step]) -> s
         verdict = (
             "That is **right**."
             if predicted == truth
-            else f"That is **wrong**: it is {rows.target.text(truth)}."
+            else f"That is **wrong**: it is {answer_text(truth, rows)}."
         )
     gaps = sum(step.by != "split" for step in route)
     return (
         f"After {counted(len(route), 'question')}{f', {gaps} of which it cannot answer,' if gaps else ''} "
         f"the row reaches a leaf of {counted(tree.size[leaf], 'training row')}, which predicts "
-        f"**{splits.prediction_text(tree, rows, leaf)}**. {verdict}"
+        f"{bold(splits.prediction_text(tree, rows, leaf))}. {verdict}"
     )
 
 

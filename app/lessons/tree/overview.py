@@ -4,26 +4,31 @@ import numpy as np
 
 from app.figures.panel import Panel
 from app.figures.partition import plane_figure, points, region_outline, regions
-from app.figures.tree_diagram import LEVELS, TreeDiagram, top_for
+from app.figures.tree_diagram import LEVELS, TreeDiagram, split_text, top_for
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, plane_title, scores, why_a_leaf
 from app.lessons.tree.splits import curves_panel
 from app.lessons.trees import (
     TALL,
     amount,
+    bold,
     chosen_node,
     counted,
     error_name,
+    listed_nodes,
     node_numbers,
     slice_note,
     unplotted_note,
 )
+from engine.data.tables import Table
 from engine.trees.criteria import entropy, gini, mistakes, squared_error
 from engine.trees.node_report import rows_at
 from engine.trees.partition import is_whole_truth
 from engine.trees.search import error_after
 from engine.trees.splits import prediction_text, rules_text, split_at
 from engine.trees.tree import Tree
+
+MOST_RULES = 4000
 
 
 def draw(scene: TreeScene) -> list[Panel]:
@@ -40,7 +45,7 @@ def draw(scene: TreeScene) -> list[Panel]:
             _title(tree, diagram.top),
             diagram.figure([*diagram.traces([node]), *diagram.way_back()]),
             _node_caption(scene, node),
-            node_numbers(tree, train, tree.nodes()),
+            node_numbers(tree, train, listed_nodes(scene, tree)),
             width=8,
             click="node",
         ),
@@ -52,8 +57,16 @@ def draw(scene: TreeScene) -> list[Panel]:
             click="node",
         ),
         curves_panel(scene, node, width=12),
-        Panel("The same tree as rules", text=rules_text(tree, train)),
+        _rules(tree, train),
     ]
+
+
+def _rules(tree: Tree, train: Table) -> Panel:
+    nodes = tree.nodes()
+    if len(nodes) <= MOST_RULES:
+        return Panel("The same tree as rules", text=rules_text(tree, train))
+    depth = tree.depth[nodes[MOST_RULES]] - 1
+    return Panel(f"The tree as rules, cut off at depth {depth}", text=rules_text(tree.to_depth(depth), train))
 
 
 def _title(tree: Tree, top: int) -> str:
@@ -69,14 +82,13 @@ def _node_caption(scene: TreeScene, node: int) -> str:
     if split is None:
         answer = prediction_text(tree, train, node)
         right = "their mean" if tree.regression else f"right for {tree.value[node].max():.0%} of them"
-        return (
-            f"This leaf of {rows} predicts **{answer}**, {right}. It is a leaf as {why_a_leaf(scene, node)}."
-        )
+        why = why_a_leaf(scene, node)
+        return f"This leaf of {rows} predicts {bold(answer)}, {right}. It is a leaf as {why}."
     low, high = tree.size[list(tree.children(node))]
     missing = int(tree.size[node] - tree.sent[node].sum())
     gaps = f" ({missing} of them without a value)" if missing else ""
     return (
-        f"Asking whether **{split.text(train.columns)}** parts {rows}{gaps} into {low} and {high}. "
+        f"Asking whether {bold(split_text(split, train))} parts {rows}{gaps} into {low} and {high}. "
         f"That removes **{tree.gain[node] / tree.error[node]:.0%}** of the node's {error_name(tree)} of "
         f"{amount(tree.error[node])}, and no other split removes more."
     )

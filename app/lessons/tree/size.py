@@ -53,7 +53,7 @@ def draw(scene: TreeScene) -> list[Panel]:
         return Panel(title, picture, caption, {quantity: x, **errors}, width=4)
 
     depth, leaves = np.arange(len(depths["Training"])), result.path.leaves[::-1]
-    ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100, 200, 500) if tick <= leaves[-1]]
+    ticks = [1, 2, 5, 10, 20, 50, 100, 200] if leaves[-1] < 400 else [1, 10, 100, 1000, 10_000]
     return [
         panel("Limit the depth", depth, depths, settings.max_depth, axis("Depth", dtick=1 + len(depth) // 7)),
         panel(

@@ -6,24 +6,28 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import Axis, axis, figure
-from app.figures.marks import dots, lines, shortened
+from app.figures.marks import dots
 from app.figures.panel import Panel, Trace
 from app.figures.panel import Table as Numbers
-from app.figures.tree_outline import outline_figure
+from app.figures.table_axes import abridged, exact_lines, value_ticks
+from app.figures.tree_diagram import split_text
+from app.figures.tree_outline import MOST_NODES, outline_figure
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, why_a_leaf
-from app.lessons.trees import TALL, amount, capital, chosen_node, counted, error_name
+from app.lessons.trees import TALL, amount, bold, capital, chosen_node, counted, error_name, plain
 from engine.trees.categories import partitions
 from engine.trees.node_report import ColumnReport, NodeReport, report_node, splits_tried
 from engine.trees.search import cut_gains, error_after, winners
 
 AT_ONCE = 6
+MOST_THRESHOLDS = 1500  # drawn in one curve
 
 
 def draw(scene: TreeScene) -> list[Panel]:
     tree, train = scene.result.tree, scene.result.train
     node = chosen_node(scene, tree, train)
     caption = f"The ringed node holds **{counted(tree.size[node], 'row')}**."
+    caption += " Only the highest nodes are drawn." * (len(tree.nodes()) > MOST_NODES)
     outline = Panel("Click a node", outline_figure(tree, train, node, TALL), caption, width=3, click="node")
     return [outline, curves_panel(scene, node, width=9)]
 
@@ -75,7 +79,7 @@ def _column(
     """One column's curve, and its axis."""
     train, won = scene.result.train, column is report.winner
     colour, about = theme.CHOSEN if won else theme.PLAIN, train.columns[column.feature]
-    name = shortened(about.name, 140 if about.levels else 200) + ": groupings" * bool(about.levels)
+    name = abridged(about.name, 140 if about.levels else 200) + ": groupings" * bool(about.levels)
     along: Axis = {"title": {"text": f"<b>{name}</b>" if won else name}}
     x, errors = column.thresholds, column.errors
     if about.levels:
@@ -86,11 +90,15 @@ def _column(
         return [note], along | {"showticklabels": False}
     room = 0.5 if about.levels else 0.1 * np.ptp(x) or 1
     ends, best, left = (x[0] - room, x[-1] + room), errors.argmin(), report.error - column.gain
+    drawn = np.union1d(np.linspace(0, len(x) - 1, MOST_THRESHOLDS).round().astype(int), best)
+    along |= {} if about.levels else value_ticks(about, *ends, 200)
     marker = {"color": colour, "size": 18 if won else 10, "symbol": "star" if won else "circle"}
     label = f"<b>{amount(left)}</b>" if won else amount(left)
     return [
-        lines([(ends, (report.error, report.error))], theme.MUTED, 1.5, "dot"),
-        dots(x, errors, {"color": colour, "size": 8}) if about.levels else lines([(x, errors)], colour, 2.5),
+        exact_lines([(ends, (report.error, report.error))], theme.MUTED, 1.5, "dot"),
+        dots(x, errors, {"color": colour, "size": 8})
+        if about.levels
+        else exact_lines([(x[drawn], errors[drawn])], colour, 2.5),
         dots([x[best]], [left], marker, text=[label], textposition="bottom center", cliponaxis=False),
     ], along | {"range": ends, "showticklabels": not about.levels}
 
@@ -101,17 +109,18 @@ def _caption(scene: TreeScene, node: int, report: NodeReport, ranked: list[Colum
     if winner is None or winner.best is None or report.error == 0:
         return stays
     fall = f"from {amount(report.error)} (dotted) to **{amount(report.error - winner.gain)}**"
+    best = bold(split_text(winner.best, train))
     if stays:
-        return f"{stays} Otherwise **{winner.best.text(train.columns)}** would win, taking the error {fall}."
-    second = ranked[1]
-    rival = f"The next best column, {train.names[second.feature]},"
-    if second.best is None:
+        return f"{stays} Otherwise {best} would win, taking the error {fall}."
+    second = ranked[:2][-1]
+    rival = f"The next best column, {plain(train.names[second.feature])},"
+    if second is winner or second.best is None:
         rival = "No other column can split this node."
     elif np.isclose(second.gain, winner.gain):
         rival += " ties; the earlier column is taken."
     else:
         rival += f" leaves **{amount(report.error - second.gain)}**."
-    return f"**{winner.best.text(train.columns)}** wins: it takes the {error_name(tree)} {fall}. {rival}"
+    return f"{best} wins: it takes the {error_name(tree)} {fall}. {rival}"
 
 
 def maths(scene: TreeScene) -> str:

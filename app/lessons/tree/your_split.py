@@ -1,18 +1,21 @@
 """Place a split by hand and watch it move along its error curve, then reveal the best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import Axis, axis, figure, literal, named_axis, span
-from app.figures.marks import dots, lines, tiles, top_legend
+from app.figures.basics import Axis, axis, figure, named_axis, span
+from app.figures.marks import dots, tiles, top_legend
 from app.figures.panel import Panel, Step, Trace
 from app.figures.panel import Table as Numbers
+from app.figures.table_axes import abridged, key_names, level_ticks, more_classes, value_ticks
+from app.figures.table_axes import exact_lines as lines
 from app.figures.tree_cards import AMOUNT
+from app.figures.tree_diagram import split_text
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene, error_maths, gain_maths
-from app.lessons.trees import SHORT, amount, answer_text, capital, counted, error_name
+from app.lessons.trees import SHORT, amount, answer_text, bold, capital, counted, error_name, listed_nodes
 from engine.data.tables import Table
 from engine.trees.histograms import histogram, side_summary
 from engine.trees.node_report import NodeReport, report_node, rows_at, score_split, splits_tried
@@ -22,12 +25,14 @@ from engine.trees.splits import Split
 from engine.trees.tree import Tree
 
 MOST_STEPS = 60
+MOST_DRAWN = 2000  # thresholds, or rows
+WIDTH = 400  # pixels, of an axis
 HATCHING = ("", "/", ".", "\\", "x", "-", "|", "+")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """Every split of one column at one node."""
+    """The splits of one column at one node: all, or evenly spread ones and the best."""
 
     rows: Table
     report: NodeReport
@@ -41,24 +46,29 @@ class Sweep:
         return len(self.stops) // 4
 
 
-def _nodes_unanswered(tree: Tree, table: Table) -> dict[int, str]:
+def _nodes_unanswered(scene: TreeScene, tree: Tree, table: Table) -> dict[int, str]:
     """Each node by the answer that leads to it, as its own question would give the game away."""
-    labels = {0: "Root: all rows"}
-    for node in tree.inner_nodes().tolist():
-        split = Split.stored(tree.rules, node, 0)
-        for side, child in enumerate(tree.children(node)):
-            labels[child] = f"Depth {tree.depth[child]}, after {split.text(table.columns, side)}"
+    labels, parent = {0: "Root: all rows"}, tree.parents()
+    for node in listed_nodes(scene, tree)[1:].tolist():
+        split, side = Split.stored(tree.rules, parent[node], 0), int(node - tree.low[parent[node]])
+        labels[node] = f"Depth {tree.depth[node]}, after {split_text(split, table, side)}"
     return labels
 
 
 def _sweep(scene: TreeScene) -> tuple[int, Sweep]:
     tree, train = scene.result.tree, scene.result.train
-    node = scene.choice("node", "Node", _nodes_unanswered(tree, train))
+    node = scene.choice("node", "Node", _nodes_unanswered(scene, tree, train))
     report = report_node(tree, train, node)
     usual = train.names[scene.result.plane.features[0]]
     column = train.names.index(scene.choice("column", "Column", {name: name for name in train.names}, usual))
-    splits, errors = splits_tried(tree, train, node, report.columns[column])
-    x = np.arange(1, len(splits) + 1) if train.columns[column].levels else report.columns[column].thresholds
+    tried = report.columns[column]
+    if len(tried.errors) > MOST_DRAWN:
+        kept = np.union1d(
+            np.linspace(0, len(tried.errors) - 1, MOST_DRAWN).astype(int), tried.errors.argmin()
+        )
+        tried = replace(tried, thresholds=tried.thresholds[kept], errors=tried.errors[kept])
+    splits, errors = splits_tried(tree, train, node, tried)
+    x = np.arange(1, len(splits) + 1) if train.columns[column].levels else tried.thresholds
     spread = np.linspace(0, len(splits) - 1, MOST_STEPS).round().astype(int).tolist()
     stops = sorted({*spread, int(errors.argmin())}) if splits else []
     return node, Sweep(train.take(rows_at(tree, train.x, node)), report, splits, errors, x, stops)
@@ -76,13 +86,17 @@ def _rows_panel(sweep: Sweep) -> Panel:
     rows, first = sweep.rows, sweep.splits[0]
     column, bins = rows.columns[first.feature], histogram(rows, first, 36)
     if column.levels:
-        along = named_axis(column.name, [column.levels[level] for level in bins.levels])
+        names = [column.levels[level] for level in bins.levels]
+        along = named_axis("", names, **level_ticks(names, WIDTH))
     else:
-        along = axis(column.name, bins.edges[0], bins.edges[-1], showgrid=False, zeroline=False)
+        ends = bins.edges[0], bins.edges[-1]
+        along = axis("", *ends, showgrid=False, zeroline=False, **value_ticks(column, *ends, WIDTH))
+    along["title"] = {"text": abridged(column.name, WIDTH - 50)}
     if rows.regression:
-        spread = np.linspace(-0.3, 0.3, len(rows)) * bool(column.levels)
-        data = [dots(bins.place(rows.x[:, first.feature]) + spread, rows.y, {"color": AMOUNT, "size": 7})]
-        up = axis(rows.target.name, *span(rows.y, 0.05))
+        some = rows.take(np.arange(0, len(rows), -(-len(rows) // MOST_DRAWN)))
+        spread = np.linspace(-0.3, 0.3, len(some)) * bool(column.levels)
+        data = [dots(bins.place(some.x[:, first.feature]) + spread, some.y, {"color": AMOUNT, "size": 7})]
+        up = _target_axis(rows, sampled=len(some) < len(rows))
     else:
         data = _stacks(rows, bins.edges, bins.counts)
         up = axis("Rows", *span(bins.counts.sum(axis=0)))
@@ -109,20 +123,30 @@ def _rows_panel(sweep: Sweep) -> Panel:
             for side in summaries
         )
         caption = f"The shaded side has {low}. The other has {high}."
-        steps.append(Step(split.text(rows.columns), traces, caption, {"shapes": shapes}))
+        steps.append(Step(split_text(split, rows), traces, caption, {"shapes": shapes}))
     picture = figure(data, along, up, SHORT, barmode="overlay", **top_legend())
     return Panel("Drag the slider to place your split", picture, width=6, steps=steps, opening=sweep.opening)
 
 
+def _target_axis(rows: Table, sampled: bool) -> Axis:
+    low, high = span(rows.y, 0.05)
+    if 0 < np.ptp(rows.y) < 0.2 * (high - low):  # from zero, they would lie on one line
+        low, high = rows.y.min() - 0.05 * np.ptp(rows.y), rows.y.max() + 0.05 * np.ptp(rows.y)
+    title = {"text": abridged(rows.target.name, 200) + ", in a sample" * sampled}
+    return axis("", low, high, title=title, **value_ticks(rows.target, low, high, WIDTH))
+
+
 def _stacks(rows: Table, edges: np.ndarray, counts: np.ndarray) -> list[Trace]:
     gap, tops, traces = 0.06 * (edges[1] - edges[0]), counts.cumsum(axis=0), []
-    for label, name in enumerate(rows.class_names):
+    names = key_names(rows.class_names, WIDTH + 60)
+    for label in range(len(counts)):
         bars = np.column_stack([edges[:-1] + gap, edges[1:] - gap, tops[label] - counts[label], tops[label]])
         hatch = HATCHING[label % len(HATCHING)]
         pattern = {"shape": hatch, "fillmode": "overlay", "fgcolor": theme.PAPER, "solidity": 0.15}
         marker = {"color": theme.class_colour(label), "pattern": pattern}
-        traces.append(tiles(bars[counts[label] > 0], marker, name=literal(name), showlegend=True))
-    return traces
+        key = {"name": names[label], "showlegend": True} if label < len(names) else {}
+        traces.append(tiles(bars[counts[label] > 0], marker, **key))
+    return [*traces, *more_classes(len(counts), len(names))]
 
 
 def _error_panel(sweep: Sweep, name: str, reveal: bool) -> Panel:
@@ -130,7 +154,9 @@ def _error_panel(sweep: Sweep, name: str, reveal: bool) -> Panel:
     column, best = rows.columns[sweep.splits[0].feature], int(errors.argmin())
     along: Axis = axis("Grouping of the levels", 0.5, len(x) + 0.5, dtick=1 + len(x) // 10)
     if not column.levels:
-        along = axis(f"Threshold on {column.name}", *histogram(rows, sweep.splits[0], 36).edges[[0, -1]])
+        low, high = histogram(rows, sweep.splits[0], 36).edges[[0, -1]]
+        title = {"text": f"Threshold on {abridged(column.name, 260)}"}
+        along = axis("", low, high, title=title, **value_ticks(column, low, high, WIDTH))
 
     def trail(stops: list[int] | np.ndarray, colour: str) -> Trace:
         if column.levels:
@@ -164,8 +190,8 @@ def _verdict(sweep: Sweep, yours: float) -> str:
     winner = sweep.report.winner
     if not winner or not winner.best or np.isclose(yours, sweep.report.error - winner.gain):
         return " **No split of any column does better.**"
-    best = winner.best.text(sweep.rows.columns)
-    return f" The best of all, **{best}**, leaves **{amount(sweep.report.error - winner.gain)}**."
+    best = bold(split_text(winner.best, sweep.rows))
+    return f" The best of all, {best}, leaves **{amount(sweep.report.error - winner.gain)}**."
 
 
 def maths(scene: TreeScene) -> str:

@@ -26,17 +26,23 @@ class Body:
 
 def find_body(records: Records, profile: Profile, start: int, header: Row, width: int, scoring: bool) -> Body:
     """When `scoring`, each row is owed an answer, so none is left out for being empty or ragged."""
-    body, left_out, short, ragged = Body(), defaultdict(list), [], []
+    body, left_out, short, ragged = Body(), defaultdict[str, list[int]](list), [], []
     end = _end(records, profile, start, scoring, left_out)
     probe = min(1, width - 1)
-    named = loose(header[probe]) if len(header) > probe else None
-    initials = (
-        {"", "-", "=", ":", "_", *(header[probe][:1].lower(), header[probe][:1].upper())} if named else {""}
-    )
+    name = loose(header[probe]) if header else None
+
+    def is_ordinary(row: Row) -> bool:
+        """A quick test that nearly every row of data passes."""
+        if len(row) != width or row[0][:1] in ("#", "%", "/", "@"):
+            return False
+        cell = row[probe].strip()
+        return bool(cell.strip("-=+:_")) and not (
+            name and name[-1] == cell[-1].lower() and loose(cell) == name
+        )
+
     for at in range(start, end):
         row, line = records.rows[at], records.lines[at]
-        ordinary = len(row) == width and row[probe].strip()[:1] not in initials and row[0][:1] not in "#%/"
-        if not ordinary:
+        if not is_ordinary(row):
             row = [cell.strip() for cell in row]
             below = [cell.strip() for cell in records.rows[at + 1]] if at + 1 < end else []
             if reason := _not_data(row, below, profile, header, width, scoring):
@@ -70,7 +76,8 @@ def find_body(records: Records, profile: Profile, start: int, header: Row, width
 
 
 def _is_header(row: Row, header: Row) -> bool:
-    return any(header) and [loose(cell) for cell in row if cell] == [loose(cell) for cell in header if cell]
+    pairs = zip(filter(None, row), filter(None, header), strict=True)
+    return filled(row) == filled(header) > 0 and all(loose(cell) == loose(name) for cell, name in pairs)
 
 
 def _not_data(row: Row, below: Row, profile: Profile, header: Row, width: int, scoring: bool) -> str:
@@ -107,11 +114,7 @@ def _end(
     for at in reversed(tail):
         row = tail[at]
         first = next((cell for cell in row if cell), "")
-        if (
-            _TOTAL.fullmatch(first)
-            and profile.width > 1
-            and _is_unique(first, row.index(first), rows[start:at])
-        ):
+        if _TOTAL.fullmatch(first) and _is_summary(row, first, rows[start:at], profile):
             reason = f"a summary row, {quoted(first)}"
         elif first and (profile.is_value(first) or filled(row) > max(1, min(2, profile.fill / 2))):
             break
@@ -126,5 +129,10 @@ def _end(
     return end
 
 
-def _is_unique(label: str, column: int, rows: list[Row]) -> bool:
-    return not any(len(row) > column and row[column].strip() == label for row in rows)
+def _is_summary(row: Row, label: str, above: list[Row], profile: Profile) -> bool:
+    """The label may be a level, as in poor, average, good. It is one if it recurs, or has words beside it."""
+    column, values = row.index(label), sum(map(profile.is_value, row))
+    if not values or any(len(other) > column and other[column].strip() == label for other in above):
+        return False
+    could_be_level = label.lower() in ("average", "mean") and not profile.misfits(row)
+    return not could_be_level or (values == filled(row) - 1 and len(above) >= 10)

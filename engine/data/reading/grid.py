@@ -106,6 +106,7 @@ def _header(profile: headers.Profile, row: Row, below: list[Row]) -> Row:
     row = [" ".join(name.split()) for name in (row[0].removeprefix("# "), *row[1:])]
     full = [cells for cells in below if len(cells) == len(row) + 1]
     row_names = len({cells[0] for cells in full}) == len(full) and any(cells[-1] for cells in full)
+    row_names |= not profile.typed[0] and all(profile.typed[1:]) and bool(full)
     regular = len(full) >= 0.9 * sum(map(any, below))
     return ["", *row] if len(row) == profile.width - 1 and row_names and regular else row
 

@@ -15,12 +15,13 @@ from engine.data.reading.numbers import is_number, parse_numbers
 from engine.data.reading.records import Row
 
 SAMPLE_ROWS = 400
+_JOINTS = re.compile(r"[\s._-]+")
 _COMMENT = re.compile(r"#|%|//|@[a-zA-Z]|```")
 
 
 def loose(name: str) -> str:
     """What is left of a name when case, spaces and R's or a database's respelling are set aside."""
-    return re.sub(r"[\s._-]+", "", name.casefold())
+    return _JOINTS.sub("", name.casefold())
 
 
 def is_comment(row: Row) -> bool:
@@ -59,9 +60,15 @@ class Profile:
         return 2 * sum(map(self.is_value, cells)) >= len(cells) > 0
 
     def misfits(self, row: Row) -> int:
-        """Words in columns of numbers or dates."""
-        cells = zip(self._aligned(row), self.typed, strict=False)
-        return sum(typed and not could_be_gap(cell) and not self.is_value(cell) for cell, typed in cells)
+        """Words in columns of numbers or dates, unless other rows have them too."""
+        cells = zip(self._aligned(row), self.typed, self.seen, strict=False)
+        words = [
+            seen[cell]
+            for cell, typed, seen in cells
+            if typed and not (could_be_gap(cell) or self.is_value(cell))
+        ]
+        copies = max(1, self.rows.count(row)) if any(count > 1 for count in words) else 1
+        return sum(count <= copies for count in words)
 
     def _aligned(self, row: Row) -> Row:
         """NumPy puts a mark before the names, and R has no name for its first column."""
@@ -124,9 +131,10 @@ def _is_value(cell: str) -> bool:
 
 
 def find_start(profile: Profile) -> Start:
-    rows, candidates, first_data = profile.rows, [], None
+    rows, first_data = profile.rows, None
+    candidates: list[tuple[int, float]] = []  # rows, with their votes
     for at, row in enumerate(rows[:-1] or rows):
-        if not profile.is_wide(row):
+        if not profile.is_wide(row) or (is_comment(row) and not _may_hold_names(profile, at)):
             continue
         votes = profile.votes(row)
         if votes > 0 or (votes == 0 and not candidates and len(set(row)) >= filled(row)):
@@ -153,6 +161,13 @@ def find_start(profile: Profile) -> Start:
     return Start(header, profile.after_header(header).data, sure=votes >= 1)
 
 
+def _may_hold_names(profile: Profile, at: int) -> bool:
+    """Whether a comment has a cell for each column, and no comment of another shape comes next."""
+    row, below = profile.rows[at], next(filter(any, profile.rows[at + 1 :]), [""])
+    fits = len(row) - (row[0] == "#" and len(row) > profile.width) == profile.width
+    return fits and not (is_comment(below) and len(below) != profile.width)
+
+
 def _follows_a_gap(profile: Profile, at: int) -> bool:
     rows, lines = profile.rows, profile.lines
     return 0 < at < len(rows) and (
@@ -176,6 +191,7 @@ def _ends_a_preamble(profile: Profile, at: int) -> bool:
 def without_header(profile: Profile, first_data: int | None = None) -> Start:
     def is_data(row: Row) -> bool:
         fits = profile.is_wide(row) or any(map(profile.is_value, row))
+        fits = fits and not (len(row) < profile.width and profile.misfits(row))
         return fits and not (is_comment(row) and (profile.typed[0] or len(row) != profile.width))
 
     data = next((at for at, row in enumerate(profile.rows) if is_data(row)), 0)

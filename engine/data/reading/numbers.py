@@ -60,7 +60,7 @@ def parse_numbers(texts: Sequence[str], prefer: str = "point", *, strict: bool =
     if strict:
         return Parsed(first, prefer if only_first or len(differ) else "", unit=unit)
     if not only_first and not only_second:
-        return Parsed(first, *((prefer, texts[differ[0]]) if len(differ) else ("", "")), unit)
+        return Parsed(first, prefer, texts[differ[0]], unit) if len(differ) else Parsed(first, unit=unit)
     if only_second > only_first:
         first, second, prefer = second, first, other
     if not len(differ):  # typed now with one mark and now with the other, and never in doubt

@@ -30,7 +30,7 @@ class Reading:
     def notes(self, used: Sequence[str] = ()) -> list[str]:
         """`used` names columns that a model takes after all."""
         unused = [field for field in self.fields.values() if field.name not in used]
-        return [*self.grid.notes, *self.cell_notes, *remarks.on_left_out(unused, self.grid.lines)]
+        return [*remarks.on_left_out(unused, self.grid.lines), *self.grid.notes, *self.cell_notes]
 
     def summary(self) -> dict[str, Any]:
         """What `learnscope table --json` prints. R's first column has no name there, as in the file."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
+from unicodedata import normalize
 
 import numpy as np
 
@@ -121,7 +122,9 @@ def _on_spelling(field: Field) -> Iterator[str]:
     first: dict[str, tuple[str, str]] = {}
     for text, label in zip(field.cells.texts(), field.labels(), strict=True):
         if label is not None:
-            earlier, its_label = first.setdefault(label.casefold(), (text, label))
+            earlier, its_label = first.setdefault(
+                normalize("NFKC", label).casefold().rstrip("."), (text, label)
+            )
             if earlier != text and len(text) > 1:
                 verdict = "one level" if its_label == label else "different levels"
                 yield f"In {quoted(field.name)}, {quoted(earlier)} and {quoted(text)} count as {verdict}."

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, pairwise
+from typing import NamedTuple
 
+from engine.data.reading.dates import is_date
 from engine.data.reading.limits import MOST_LINES, too_many
 from engine.data.reading.numbers import is_number
 from engine.data.reading.options import AUTO
@@ -59,9 +61,18 @@ def split(text: str, separator: str = AUTO) -> Records:
             separator = next((name for name, mark in SEPARATORS.items() if mark == stated[1]), AUTO)
     if not text.strip(" \n\t,;|"):
         raise LearnscopeError("The file is empty.")
+    if comments := re.match(r"(?:(?:[#%@]|//).*\n|\n)+", text):  # where a quote may well be left open
+        lines = [
+            re.sub("[\"']", "", line) if _opens_a_quote(line) else line for line in comments[0].split("\n")
+        ]
+        text = "\n".join(lines) + text[comments.end() :]
     text = _unwrapped(text)
     dialect = _sniff(text, separator)
     return Records(*gather(_checked(dialect, text)), Format(separator=dialect.separator))
+
+
+def _opens_a_quote(line: str) -> bool:
+    return bool(line.count('"') % 2 or re.search("[ ,;]'[^']*$", line))
 
 
 def _unwrapped(text: str) -> str:
@@ -103,38 +114,56 @@ def _sniff(text: str, separator: str) -> Dialect:
         dialects += [replace(dialect, quote="'") for dialect in dialects]
     if re.search(r"""\\["']""", sample):
         dialects += [replace(dialect, escape="\\") for dialect in dialects]
-    scores = [_tidiness(dialect, sample) for dialect in dialects]
-    if separator == AUTO and max(scores) == 0:
-        return Dialect("")
-    return dialects[scores.index(max(scores))]
+    trials = [_try(dialect, sample) for dialect in dialects]
+    # A mark that parts many columns is seldom an accident, unless it is one that cells often hold.
+    usual = [trial for trial in trials if trial.dialect.separator not in _PRIORS]
+    rivals = sorted(usual, key=lambda trial: -trial.score * min(trial.width, 10) ** 0.3)[:1]
+    rivals += [trial for trial in trials if trial.dialect.separator in _PRIORS]
+    best = max(rivals, key=lambda trial: trial.score)
+    return best.dialect if best.score or separator != AUTO else Dialect("")
 
 
-def _tidiness(dialect: Dialect, sample: str) -> float:
-    """High if the rows are equally long, and their cells show no sign of another separator or quote."""
+class _Trial(NamedTuple):
+    dialect: Dialect
+    score: float = 0
+    width: int = 1
+
+
+def _try(dialect: Dialect, sample: str) -> _Trial:
+    """Scores high if the rows are equally long, and no cell shows a sign of another separator or quote."""
     rows = [row for _, _, row in islice(dialect.rows(sample), SAMPLE_ROWS) if any(row)]
     if len(uncommented := [row for row in rows if not re.match(r"#( |$)|[%@]|//", row[0])]) > 1:
         rows = uncommented
     widths = Counter(len(row) for row in rows if len(row) > 1)
     later = rows[len(rows) // 2 :]
     if not widths or sum(len(row) > 1 for row in later) < 0.3 * len(later):
-        return 0
+        return _Trial(dialect)
     width = max(widths, key=lambda count: (widths[count], count))
-    cleanness = cache(lambda cell: _cleanness(cell.strip(), dialect.separator == "space"))
+    titles = next(at for at, row in enumerate(rows) if len(row) > 1)
+    rows = rows[titles:]
+    cleanness = cache(lambda cell: _cleanness(cell.strip(" "), dialect.separator == "space"))
     clean = [min(map(cleanness, row[:100])) for row in rows]
     fits = [1 if len(row) == width else 0.3 * (len(row) > 1) for row in rows]
     score = sum(fit * value for fit, value in zip(fits, clean, strict=True)) / len(rows)
     headed = any(
-        len(row) == len(below) == width and clean[at] == 1 and not any(map(is_number, row))
+        len(row) == len(below) == width
+        and not any(map(is_number, row))
+        and (clean[at] == 1 or (clean[at] > 0.3 and any(map(is_number, below))))
         for at, (row, below) in enumerate(pairwise(rows[:12]))
     )
     if dialect.separator in _PRIORS and not headed:
         numbers = dialect.separator == "space" and any(map(is_number, rows[-1]))
-        if not numbers and (len(rows[0]) == 1 or dialect.separator == "colon"):
-            return 0  # one column of phrases, or of times
-    return score * _PRIORS.get(dialect.separator, 1) * (1 if dialect.aligned else 0.9) * (2 if headed else 1)
+        if not numbers and (titles or dialect.separator == "colon"):
+            return _Trial(dialect)  # one column of phrases, or of times
+    score *= _PRIORS.get(dialect.separator, 1) * (1 if dialect.aligned else 0.9)
+    return _Trial(dialect, score * (2 if headed else 1), width)
 
 
 def _cleanness(cell: str, by_spaces: bool) -> float:
+    if cell != cell.strip():  # tabs may be padding
+        return 0.7 * _cleanness(cell.strip(), by_spaces)
+    if cell[-1:] in (",", ";", "|"):
+        return 0.1
     if not cell or cell.isalnum() or is_number(cell):
         return 1
     if cell[0] == cell[-1] == "'" or cell.count('"') % 2 or cell[0] == cell[-1] == '"' or '\\"' in cell:
@@ -143,6 +172,8 @@ def _cleanness(cell: str, by_spaces: bool) -> float:
         return 0.1 if by_spaces else 0.4
     if "," in cell:
         return 0.1 if by_spaces else 0.6
+    if by_spaces and ":" in cell and not is_date(cell):
+        return 0.5
     if re.fullmatch(r"[-+\d.?]+( +[-+\d.?]+)+|\d+( \w+)+", cell):
         return 0.8 if "  " not in cell else 0.4
     return 0.9 if cell[0] == "'" or cell[-1] in "'\\" else 1

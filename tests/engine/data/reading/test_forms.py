@@ -44,7 +44,10 @@ def dated(form):
 
 def grouped(separator, mark):
     marks = str.maketrans({",": separator, ".": mark})
-    rows = [[*r[:2], *(n and f"{float(n):,}".removesuffix(".0").translate(marks) for n in r[2:4]), r[4]] for r in ROWS]
+    rows = [
+        [*r[:2], *(n and f"{float(n):,}".removesuffix(".0").translate(marks) for n in r[2:4]), r[4]]
+        for r in ROWS
+    ]
     return [NAMES, *rows]
 
 
@@ -60,8 +63,12 @@ SAME = {
     "bars": saved(delimiter="|"),
     "colons": saved(delimiter=":"),
     "single spaces": saved(delimiter=" "),
-    "aligned spaces": saved(with_gap("?"), delimiter="\1").replace("old park", '"old park"').replace("\1", "   ")
-    .replace("São Paulo", '"São Paulo"').replace("Bath, Avon", '"Bath, Avon"').replace("St John's", '"St John\'s"'),
+    "aligned spaces": saved(with_gap("?"), delimiter="\1")
+    .replace("old park", '"old park"')
+    .replace("\1", "   ")
+    .replace("São Paulo", '"São Paulo"')
+    .replace("Bath, Avon", '"Bath, Avon"')
+    .replace("St John's", '"St John\'s"'),
     "all quoted": saved(quoting=csv.QUOTE_ALL),
     "single quotes": saved(quotechar="'", quoting=csv.QUOTE_ALL),
     "backslashes": saved(quotechar="'", quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
@@ -79,7 +86,10 @@ SAME = {
     "title": "Parks, zoos and gardens\n\n" + CLEAN,
     "padded title": "Parks of 2024;;;;\n;;;;\n" + saved(delimiter=";"),
     "export details": "Exported:,2024-01-31\nRows,5\n\n" + CLEAN,
-    "comments": '# by "me, you, them, us, all\n#\n' + saved([NAMES, *ROWS[:2]]) + "# later\n" + saved(ROWS[2:]),
+    "comments": '# by "me, you, them, us, all\n#\n'
+    + saved([NAMES, *ROWS[:2]])
+    + "# later\n"
+    + saved(ROWS[2:]),
     "commented header": "# " + CLEAN,
     "group names": ",about,,size,\n" + CLEAN,
     "units": saved([NAMES, ["", "", "ha", "a year", ""], *ROWS]),
@@ -105,11 +115,17 @@ SAME = {
     "euros": saved(respelled("area", lambda n: f"{n} €")),
     "percent": saved(respelled("area", lambda n: f"{n}%")),
     "a unit": saved(respelled("area", lambda n: f"{n} km²")),
-    **{f"gap {marker}": saved(with_gap(marker)) for marker in ("?", "NA", "nan", "N/A", "#DIV/0!", "-", ".", "inf")},
+    **{
+        f"gap {marker}": saved(with_gap(marker))
+        for marker in ("?", "NA", "nan", "N/A", "#DIV/0!", "-", ".", "inf")
+    },
     **{f"dates {form}": dated(form) for form in ("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y")},
     **{f"dates {form}": dated(form) for form in ("%B %d, %Y", "%a %d %b %Y", "%Y-%m-%dT01:00:00+01:00")},
     "separate accents": unicodedata.normalize("NFD", CLEAN),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1")},
+    **{
+        name: CLEAN.encode(name)
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1")
+    },
     "big-endian mark": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "a workbook of text": workbook({"Parks": [NAMES, *ROWS]}),
     "a workbook": workbook(

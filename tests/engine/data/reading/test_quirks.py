@@ -30,18 +30,30 @@ def kinds(reading):
         ("1,5 2,5\n3,5 4,25\n", {"col1": [1.5, 3.5], "col2": [2.5, 4.25]}),
         ("# x y\n1 2\n3 5\n", {"x": [1, 3], "y": [2, 5]}),
         ("x\ty\n1\t\t2\n3\t5\n4\t6\n", {"x": [1, 3, 4], "y": [2, 5, 6]}),
-        ('8.0  3.5\t"big car"\n4.0  12.5\t"van"\n', {"col1": [8, 4], "col2": [3.5, 12.5], "col3": ["big car", "van"]}),
+        (
+            '8.0  3.5\t"big car"\n4.0  12.5\t"van"\n',
+            {"col1": [8, 4], "col2": [3.5, 12.5], "col3": ["big car", "van"]},
+        ),
         ("who,tags\nal,a;b\nbo,c;d\n", {"who": ["al", "bo"], "tags": ["a;b", "c;d"]}),
         ("who;n\nLee, Al;1\nKim, Bo;2\n", {"who": ["Lee, Al", "Kim, Bo"], "n": [1, 2]}),
-        ("first name,last name\nAl B,Lee\nBo C,Kim\n", {"first name": ["Al B", "Bo C"], "last name": ["Lee", "Kim"]}),
+        (
+            "first name,last name\nAl B,Lee\nBo C,Kim\n",
+            {"first name": ["Al B", "Bo C"], "last name": ["Lee", "Kim"]},
+        ),
         ('"my\nnote",n\n"a\nb ""c""",1\nd,2\n', {"my note": ['a\nb "c"', "d"], "n": [1, 2]}),
         ('size,n\n5" nail,1\nbolt,2\n', {"size": ['5" nail', "bolt"], "n": [1, 2]}),
         ("a,a,,a (2)\n1,2,3,4\n", {"a": [1], "a (3)": [2], "col3": [3], "a (2)": [4]}),
         ("#,ink\n1,#f00\n2,#0f0\n", {"#": [1, 2], "ink": ["#f00", "#0f0"]}),
         ("ink,n\n#f00,1\n#0f0,2\n", {"ink": ["#f00", "#0f0"], "n": [1, 2]}),
         ("x,y\n1,2\n#3,4\n5,6\n#N/A,7\n", {"x": [1, 5, None], "y": [2, 6, 7]}),
-        ("land,2019,2020\nA,7,5\nB,9,3\nA,2,8\n", {"land": ["A", "B", "A"], "2019": [7, 9, 2], "2020": [5, 3, 8]}),
-        ("0,1,2\n.5,.1,.7\n.2,.9,.4\n.8,.3,.6\n", {"0": [0.5, 0.2, 0.8], "1": [0.1, 0.9, 0.3], "2": [0.7, 0.4, 0.6]}),
+        (
+            "land,2019,2020\nA,7,5\nB,9,3\nA,2,8\n",
+            {"land": ["A", "B", "A"], "2019": [7, 9, 2], "2020": [5, 3, 8]},
+        ),
+        (
+            "0,1,2\n.5,.1,.7\n.2,.9,.4\n.8,.3,.6\n",
+            {"0": [0.5, 0.2, 0.8], "1": [0.1, 0.9, 0.3], "2": [0.7, 0.4, 0.6]},
+        ),
         ("p,x\ne,x\np,b\ne,b\n", {"col1": ["p", "e", "p", "e"], "col2": ["x", "x", "b", "b"]}),
         ("a,b,c\nx,NA,y\nx,1,z\nw,2,y\n", {"a": ["x", "x", "w"], "b": [None, 1, 2], "c": ["y", "z", "y"]}),
         ("a,b,c\n1,2\n3,4,5\n6,7,8\n", {"a": [1, 3, 6], "b": [2, 4, 7], "c": [None, 5, 8]}),
@@ -53,7 +65,16 @@ def kinds(reading):
         ("x;n\n1,5;1\n2.25;2\n", {"x": [1.5, 2.25], "n": [1, 2]}),
         ("at,n\n18.00.00,1\n9:05 PM,2\n12:30 am,3\n", {"at": ["18:00", "21:05", "00:30"], "n": [1, 2, 3]}),
         ("Name,parks\nRows,3\n\nx,y\n1,2\n3,5\n4,4\n6,1\n", {"x": [1, 3, 4, 6], "y": [2, 5, 4, 1]}),
-        ("@relation r\n@attribute x real\n@data\n1,a\n2,b\n3,a\n", {"col1": [1, 2, 3], "col2": ["a", "b", "a"]}),
+        (
+            "@relation r\n@attribute x real\n@data\n1,a\n2,b\n3,a\n",
+            {"col1": [1, 2, 3], "col2": ["a", "b", "a"]},
+        ),
+        ("q,n\ngood,1\npoor,2\naverage,3\n", {"q": ["good", "poor", "average"], "n": [1, 2, 3]}),
+        ("n,c\n3+,a\n1,b\n2,c\n3+,d\n1,e\n", {"n": ["3+", "1", "2", "3+", "1"], "c": list("abcde")}),
+        ("x,y\nsky,1,5\nsky,2,4\n", {"col1": ["sky", "sky"], "x": [1, 2], "y": [5, 4]}),
+        ('# by Al,"Bo\nx,y\n1,2\n3,"5"\n', {"x": [1, 3], "y": [2, 5]}),
+        ("% a, b\n@attribute c {u,v}\n@data\n1,u\n2,v\n", {"col1": [1, 2], "col2": ["u", "v"]}),
+        ("% fat,n\n1,2\n3,5\n", {"% fat": [1, 3], "n": [2, 5]}),
         ("town\nNew York\nBath\nNew York\n", {"town": ["New York", "Bath", "New York"]}),
     ],
 )
@@ -96,7 +117,10 @@ def test_the_header_can_be_corrected_either_way():
 
 
 def test_na_can_be_a_level():
-    assert contents(read("land,n\nNA,1\nEU,NA\n", missing_values="blank")) == {"land": ["NA", "EU"], "n": [1, None]}
+    assert contents(read("land,n\nNA,1\nEU,NA\n", missing_values="blank")) == {
+        "land": ["NA", "EU"],
+        "n": [1, None],
+    }
 
 
 def test_a_stray_word_among_many_numbers_is_named_and_not_guessed_at():
@@ -133,7 +157,10 @@ def test_ids_and_free_text_are_left_out_but_not_their_lookalikes():
         )
     )
     left_out = {name: field.left_out for name, field in reading.fields.items() if field.left_out}
-    assert left_out == dict.fromkeys(["n", "PatientId", "ticket"], "an ID") | {"remark": "free text", "nothing": "empty"}
+    assert left_out == dict.fromkeys(["n", "PatientId", "ticket"], "an ID") | {
+        "remark": "free text",
+        "nothing": "empty",
+    }
     assert all(f"'{name}'" in said(reading) for name in left_out)
 
 
@@ -157,11 +184,21 @@ def test_an_encoding_can_be_named_and_a_stray_byte_spoils_nothing_else():
 
 
 def test_a_workbooks_cells_keep_their_meaning():
-    rows = [["a", "b", "c", "d", "e", "f"], [1.234, "2,5", True, datetime(2024, 1, 2, 3, 4), time(5, 6), "=1+1"]]
+    rows = [
+        ["a", "b", "c", "d", "e", "f"],
+        [1.234, "2,5", True, datetime(2024, 1, 2, 3, 4), time(5, 6), "=1+1"],
+    ]
     data = workbook({"One": [["x", "y"], [1, 2], [3, 5]], "Two": rows})
     assert contents(read(data)) == {"x": [1, 3], "y": [2, 5]}
     second = read(data, sheet="Two")
-    assert [cells[0] for cells in contents(second).values()] == [1.234, 2.5, "TRUE", "2024-01-02 03:04", "05:06", None]
+    assert [cells[0] for cells in contents(second).values()] == [
+        1.234,
+        2.5,
+        "TRUE",
+        "2024-01-02 03:04",
+        "05:06",
+        None,
+    ]
     assert "Formulas with no saved result" in said(second)
 
 

@@ -13,7 +13,9 @@ from tests.own_tables import as_csv, contents, read
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
-WORDS = st.sampled_from(["red", "dark blue", "Lee, Al", "a;b", "it's", 'the "one"', "é", "猫", "x|y", ">50K", "a\nb"])
+WORDS = st.sampled_from(
+    ["red", "dark blue", "Lee, Al", "a;b", "it's", 'the "one"', "é", "猫", "x|y", ">50K", "a\nb"]
+)
 NUMBERS = st.integers(-(10**9), 10**9).map(lambda cents: cents / 100)
 DAYS = st.dates(date(1900, 1, 1), date(2100, 1, 1)).map(str)
 NAMES = st.sampled_from(["age", "body mass (g)", "größe", "a,b", "x;y", "名前", "<s>", "=1+1", "rate %"])
@@ -52,7 +54,27 @@ def test_a_table_reads_back_as_it_was(table, separator, ending, quoting, marks, 
     assert contents(read(text.encode(encoding))) == table
 
 
-PIECES = ["\n", "\n", ",", ",", ";", "\t", " ", '"', "'", "#", "1", "2.5", "-", "a", "NA", "1/2/03", "é", "Total", "e9"]
+PIECES = [
+    "\n",
+    "\n",
+    ",",
+    ",",
+    ";",
+    "\t",
+    " ",
+    '"',
+    "'",
+    "#",
+    "1",
+    "2.5",
+    "-",
+    "a",
+    "NA",
+    "1/2/03",
+    "é",
+    "Total",
+    "e9",
+]
 
 
 @settings(seeded, max_examples=500)

@@ -1,0 +1,48 @@
+"""The first rows of a table as it was understood, in HTML."""
+
+from html import escape
+from pathlib import Path
+
+from engine.data.reading.fields import Field
+from engine.data.reading.reading import Reading
+from engine.data.tables import Column, Table
+
+STYLE = Path(__file__).with_name("own_table.css")
+ROWS, LETTERS = 5, 28
+
+
+def cut(text: str, letters: int = LETTERS) -> str:
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
+def as_html(reading: Reading, table: Table) -> str:
+    """The target comes first, so that it is in view however wide the table is."""
+    fields = sorted(reading.fields.values(), key=lambda field: field.name != table.target.name)
+    columns = [_column(field, table, min(ROWS, len(reading))) for field in fields]
+    lines = ["<th>Line</th>", *(f"<td><i>{line}</i></td>" for line in reading.grid.lines[:ROWS])]
+    rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(lines, *columns, strict=True))
+    return f'<div class="ls-sheet" tabindex="0"><table>{rows}</table></div>'
+
+
+def _column(field: Field, table: Table, rows: int) -> list[str]:
+    look, role = "", f"{field.missing:,} missing" if field.missing else "complete"
+    if field.name == table.target.name:
+        look, role = "ls-target", "target: " + ("an amount" if table.regression else _classes(table))
+    elif field.name not in table.names:
+        look, role = "ls-unused", f"left out: {field.left_out}"
+    head = f"{escape(cut(field.name))}<small>{field.kind}</small><small>{role}</small>"
+    cells = ("<i>missing</i>" if text is None else escape(cut(text)) for text in _cells(field, rows))
+    return [f'<th class="{look}">{head}</th>', *(f'<td class="{look}">{cell}</td>' for cell in cells)]
+
+
+def _classes(table: Table) -> str:
+    return f"{len(table.class_names)} class{'es' * (len(table.class_names) > 1)}"
+
+
+def _cells(field: Field, rows: int) -> list[str | None]:
+    codes = field.cells.codes[:rows].tolist()
+    if field.parsed and field.kind in ("numeric", "date"):
+        column = Column(field.name, clock=field.parsed.unit * (field.kind == "date"))
+        return [None if field.absent[code] else column.text(field.parsed.values[code]) for code in codes]
+    texts = field.cells.packed.split("\0", max(codes) + 1)
+    return [None if field.absent[code] else texts[code] for code in codes]
