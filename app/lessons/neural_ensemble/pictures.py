@@ -17,6 +17,7 @@ from engine.ensembles.maps import CELLS, Regions
 from engine.trees.partition import Plane
 
 MOST_DOTS = 500
+CROWDED = 1500  # points in one boundary, beyond which a thick line would hide the picture
 
 
 def _some(table: Table) -> Table:
@@ -54,6 +55,8 @@ def swatches(low: float, high: float, spell: Callable[[float], str] = amount) ->
 def boundaries(regions: Sequence[Regions], plane: Plane, colour: str, width: float, **more: Any) -> Trace:
     (left, right), (bottom, top) = plane.spans
     x, y = np.concatenate([_traced(region, plane) for region in regions], axis=1)
+    if len(x) > CROWDED * len(regions):
+        width /= 2.5
     return lines([], colour, width, **more) | {
         "x": (left + (right - left) * x).astype(_precision(left, right)),
         "y": (bottom + (top - bottom) * y).astype(_precision(bottom, top)),

@@ -81,7 +81,7 @@ class Scale:
         special = value_ticks(self.column, *self.ends, 270)  # for dates and long numbers
         if "tickvals" in special:
             return dict(zip(self.at(special["tickvals"]).tolist(), special["ticktext"], strict=True))
-        rough = max(self.length / special.get("nticks", 5), 1 if self.crowded else 0) or 1
+        rough = max(self.length / (special.get("nticks", 4) + 1), 1 if self.crowded else 0) or 1
         power = 10 ** np.floor(np.log10(rough))
         step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
         values = step * np.arange(np.ceil(self.ends[0] / step), np.floor(self.ends[1] / step) + 1)
