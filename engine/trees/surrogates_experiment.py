@@ -20,7 +20,7 @@ from engine.trees.tree import Growth, Tree, losses
 SHARES = (0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 HELD_OUT = 0.25
 STUDY_CELLS = 80_000  # for each share; a small table is dealt many times, and a large one is sampled
-FEWEST_REPEATS, MOST_REPEATS, FEWEST_ROWS = 3, 20, 500
+FEWEST_REPEATS, FEWEST_ROWS = 3, 500
 PATTERNS = {"random": "At random", "telling": "More for some targets"}
 
 
@@ -51,6 +51,16 @@ class SurrogatesSettings(TableSettings):
             choices=PATTERNS,
         ),
     ] = "random"
+    repeats: Annotated[
+        int,
+        About(
+            "Repeats",
+            "Deals of rows and gaps to average the scores over. A large table gets fewer.",
+            2,
+            20,
+            (2, 5, 10, 20),
+        ),
+    ] = 20
 
     def growth(self) -> Growth:
         return Growth(self.criterion, self.max_depth, self.min_split, self.min_leaf)
@@ -58,7 +68,7 @@ class SurrogatesSettings(TableSettings):
     def study_size(self) -> tuple[int, int]:
         """How many times the comparison is repeated, and on how many rows."""
         table = self.table()
-        repeats = min(max(STUDY_CELLS // table.x.size, FEWEST_REPEATS), MOST_REPEATS)
+        repeats = min(max(STUDY_CELLS // table.x.size, FEWEST_REPEATS), self.repeats)
         return repeats, min(len(table), max(FEWEST_ROWS, STUDY_CELLS // (repeats * len(table.columns))))
 
     def check(self) -> None:

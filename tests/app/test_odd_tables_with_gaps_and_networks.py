@@ -43,7 +43,7 @@ TABLES = {
         f"{MARKUP} y": np.where(A + B > 0, ">50K", MARKUP),
     },
 }
-QUICK = {"surrogates": {}, "neural-ensemble": {"epochs": 1, "members": 2}}
+QUICK = {"surrogates": {"repeats": 2}, "neural-ensemble": {"epochs": 1, "members": 2}}
 EVERY_RUN = ("one predictor", "markup")
 
 

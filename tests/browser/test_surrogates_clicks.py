@@ -34,7 +34,8 @@ def test_a_click_on_a_bar_chooses_that_stand_in(viewer):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["surrogates", "neural-ensemble"])
 def test_an_upload_replaces_the_built_in_table(viewer, name):
-    opened_with(viewer, name)
+    rows = [f"{k % 20},5;{k % 20 + k % 3};{'tall' if k % 20 > 9 else 'short'}" for k in range(60)]
+    opened_with(viewer, name, "\n".join(["höhe;breite;sort", *rows]).encode("latin-1"))
     done(viewer)
     expect(viewer.tab.locator(".ls-plot").first).to_contain_text("höhe")
     assert viewer.layout_faults() == []
