@@ -39,8 +39,9 @@ def preview(link: Link) -> None:
         if st.button("Done", type="primary"):
             dialogs.close()
             st.rerun()
-    if more:
-        _format(link, reading.grid)
+    with st.empty():
+        if more:
+            _format(link, reading.grid)
 
     header, target, task, column, kind = st.columns([4, 4, 4, 4, 3])
     with header:
@@ -62,8 +63,9 @@ def preview(link: Link) -> None:
             _correct(link, "kinds", kinds_text({k: v for k, v in (kinds | {name: value}).items() if v}))
 
         _menu("kind", "Its kind", KIND_LABELS, kinds.get(name, ""), set_kind)
-    if refusal := st.session_state.pop("refused correction", ""):
-        notice(f"Not changed. {refusal}", "error")
+    with st.empty():  # keeps its place, so that the table below is not drawn twice
+        if refusal := st.session_state.pop("refused correction", ""):
+            notice(f"Not changed. {refusal}", "error")
 
     st.html(sheet.as_html(reading, table))
     if table.notes:

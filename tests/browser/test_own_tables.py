@@ -107,8 +107,8 @@ def test_another_viewer_with_the_link_sees_nothing_of_the_upload(viewer, new_vie
     other = new_viewer()
     other.open(viewer.tab.url.removeprefix(f"{viewer.address}/"))
     assert "Upload the file again" in " ".join(other.notices())
+    expect(other.tab.locator(".ls-plot").first).to_contain_text("Adelie")
     seen = other.picture() + other.tab.content()
-    assert "Adelie" in seen
     assert not any(secret in seen for secret in ("höhe", "plants", "tall"))
 
 

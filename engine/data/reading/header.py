@@ -165,7 +165,7 @@ def _may_hold_names(profile: Profile, at: int) -> bool:
     """Whether a comment has a cell for each column, and no comment of another shape comes next."""
     row, below = profile.rows[at], next(filter(any, profile.rows[at + 1 :]), [""])
     fits = len(row) - (row[0] == "#" and len(row) > profile.width) == profile.width
-    return fits and not (is_comment(below) and len(below) != profile.width)
+    return fits and not (is_comment(below) and (len(below) != profile.width or below[0][0] == "@"))
 
 
 def _follows_a_gap(profile: Profile, at: int) -> bool:
