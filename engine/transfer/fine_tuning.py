@@ -43,8 +43,8 @@ def train_all(
     network: WholeNetwork, train: Examples, steps: int, lr: float, scratch: bool, seed: int
 ) -> Iterator[Tensor]:
     """Every weight learns, at a rate that fades to zero. Yields each step's loss."""
-    groups = [{"params": network.body.parameters(), "lr": lr}, {"params": network.head.parameters()}]
-    optimizer = torch.optim.Adam(groups, lr=HEAD_LR)
+    optimizer = torch.optim.Adam(network.head.parameters(), lr=HEAD_LR)
+    optimizer.add_param_group({"params": network.body.parameters(), "lr": lr})
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     for batch in islice(_endless(train, network.architecture.batch_size, seed), steps):
         network.train(scratch)  # a pretrained batch norm keeps its statistics

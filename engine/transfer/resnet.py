@@ -66,7 +66,7 @@ def _stages(model: nn.Module) -> nn.Sequential:
 def as_input(images: np.ndarray, device: str) -> Tensor:
     """Square uint8 images, grey or colour, as ResNet-18 sees them: (n, 3, side, side)."""
     layered = images.reshape(*images.shape[:3], -1)
-    x = to_tensor((layered / np.float32(255) - np.float32(MEAN)) / np.float32(SPREAD), device)
+    x = to_tensor((layered / 255 - MEAN) / SPREAD, device)
     return F.interpolate(x.permute(0, 3, 1, 2), input_side(*layered.shape[2:]), mode="bilinear")
 
 

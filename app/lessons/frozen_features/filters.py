@@ -63,7 +63,7 @@ def _caption(scene: FrozenScene, way: str, arrived: dict[str, np.ndarray]) -> st
         return look
     moved = np.linalg.norm(filters - start) / np.linalg.norm(start)
     return (
-        f"{scene.result.labelled:,} labels moved those on the left by **{moved:.0%}** of their length. {look}"
+        f"{scene.result.labelled:,} labels moved those on the left by **{moved:.1%}** of their length. {look}"
     )
 
 

@@ -28,17 +28,13 @@ def _rows(scene: FrozenScene, query: int) -> dict[str, Examples]:
 
 
 def _query(scene: FrozenScene) -> int:
-    """It opens on the image about which pixels and pretrained features disagree most."""
-    truth = shared.frozen(scene).queries.labels
-    pixels, pretrained = (
-        (shared.frozen(scene).neighbours[way].shown.labels.reshape(len(truth), -1) == truth[:, None]).sum(
-            axis=1
-        )
-        for way in ("pixels", "frozen")
+    """It opens on the clearest case of what holds over all test images, whichever space that favours."""
+    truth, found = shared.frozen(scene).queries.labels, shared.frozen(scene).neighbours
+    worse, better = (
+        (near.shown.labels.reshape(len(truth), -1) == truth[:, None]).sum(axis=1)
+        for near in sorted((found["pixels"], found["frozen"]), key=lambda near: near.same_class)
     )
-    return pick_image(
-        scene, truth.tolist(), scene.result.class_names, int(np.abs(pixels - pretrained).argmax())
-    )
+    return pick_image(scene, truth.tolist(), scene.result.class_names, int((better - worse).argmax()))
 
 
 def draw(scene: FrozenScene) -> list[Panel]:
