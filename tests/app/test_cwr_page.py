@@ -27,4 +27,4 @@ def test_the_caption_says_when_the_plain_head_wins():
 
 def test_the_backbone_view_explains_why_a_mixed_stream_has_none():
     words = captions(drawn(PAGE, view="backbones", stream="mixed", features="pixels", train_per_class=20))
-    assert "No backbone may run on the mixed stream" in words
+    assert "The small CNN may not run on the mixed stream" in words
