@@ -7,7 +7,7 @@ from engine.transfer.frozen_features_settings import FrozenFeaturesSettings
 
 LESSON = Lesson(
     FrozenFeaturesSettings,
-    main_settings=("backbone", "dataset", "train_per_class", "steps", "lr"),
+    main_settings=("dataset", "backbone", "train_per_class", "steps", "lr"),
     views=(curve.VIEW, neighbours.VIEW, filters.VIEW, depth.VIEW, training.VIEW),
     guides=GUIDES,
     sources=(
