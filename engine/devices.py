@@ -20,13 +20,15 @@ def available() -> list[str]:
     return [*gpus, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
 
 
-def choose(wanted: str) -> str:
-    """The device that `auto`, `cpu`, `cuda`, `cuda:N` or `mps` means here."""
+def choose(wanted: str, slot: int = 0) -> str:
+    """The device that `auto`, `cpu`, `cuda`, `cuda:N` or `mps` means here. Slots share out the GPUs."""
     if wanted == "cpu":
         return wanted
     present = available()
+    if wanted in ("auto", "cuda") and (gpus := [device for device in present if device.startswith("cuda")]):
+        return gpus[slot % len(gpus)]
     for device in present:
-        if wanted in ("auto", device, device.partition(":")[0]):
+        if wanted in ("auto", device):
             return device
     raise BadSetting("device", f"this machine offers auto, {', '.join(present)}; not {quoted(wanted)}.")
 

@@ -32,7 +32,7 @@ class ResultCache:
             memory_bytes, getsizeof=lambda entry: entry[1]
         )
         self._folder = folder
-        self._warned = False
+        self.trouble = ""  # the first thing to go wrong with the disk
         self._disk = None
         try:
             self._disk = diskcache.Cache(folder / "results", size_limit=disk_bytes, timeout=2)
@@ -74,6 +74,6 @@ class ResultCache:
             self._memory[key] = (run, min(size, self._memory.maxsize))
 
     def _warn(self, error: Exception) -> None:
-        if not self._warned:
-            log.warning("The result cache in %s is not working (%s); carrying on.", self._folder, error)
-        self._warned = True
+        if not self.trouble:
+            self.trouble = f"The result cache in {self._folder} is not working ({error})."
+            log.warning("%s Carrying on.", self.trouble)

@@ -18,7 +18,6 @@ from engine.jobs.worker import Cancelled, Worker, WorkerLost
 
 LONG_SECONDS = 3.0  # a job estimated to take longer stays out of the express lane
 LEASE_SECONDS = 3.0  # a viewer who has not asked for this long has left
-TURN_SECONDS = 2.0  # each further job of one viewer queues as if it had come this much later
 GRACE_SECONDS = 0.1  # time for an idle worker to take a job before a busy one makes way
 
 log = logging.getLogger(__name__)
@@ -50,7 +49,13 @@ class Job:
 
 
 class JobQueue:
-    def __init__(self, workers: Sequence[Worker], cache: ResultCache, lease: float = LEASE_SECONDS) -> None:
+    def __init__(
+        self,
+        workers: Sequence[Worker],
+        cache: ResultCache,
+        lease: float = LEASE_SECONDS,
+        express: bool = True,
+    ) -> None:
         self._workers = workers
         self._cache = cache
         self._changed = Condition()
@@ -59,8 +64,9 @@ class JobQueue:
         self._failed: TTLCache[str, Job] = TTLCache(1000, 60)  # so a redraw does not train them again
         self._closed = False
         for index, worker in enumerate(workers):
-            express = index == 0 and len(workers) > 1
-            Thread(target=self._serve, args=(worker, express), daemon=True).start()
+            # One slot in four takes short jobs alone.
+            short_only = express and len(workers) > 1 and index % 4 == 0
+            Thread(target=self._serve, args=(worker, short_only), daemon=True).start()
 
     def want(self, viewer: str, requests: Sequence[Request]) -> list[Job]:
         """The jobs for these requests, which replace the viewer's earlier ones. Ask again to keep them."""
@@ -75,20 +81,29 @@ class JobQueue:
         with self._changed:
             return request.key in self._jobs or self._cache.get(request) is not None
 
-    def prefetch(self, requests: Iterable[Request]) -> None:
+    def ended(self, request: Request) -> Job | None:
+        """Its job, if that has ended. Nothing is started."""
+        with self._changed:
+            job = self._failed.get(request.key) or Job(request, run=self._cache.get(request))
+        return job if job.done else None
+
+    def prefetch(self, requests: Iterable[Request]) -> list[Job]:
         """Compute these whenever no viewer is waiting. Nothing is downloaded unasked."""
+        jobs = []
         for request in requests:
             if request.settings.missing():
                 continue
             with self._changed:
-                self._job_for(request).background = True
+                jobs.append(self._job_for(request))
+                jobs[-1].background = True
                 self._changed.notify_all()
+        return jobs
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        for worker in self._workers:
+        for worker in set(self._workers):
             worker.close()
 
     def _job_for(self, request: Request) -> Job:
@@ -116,11 +131,8 @@ class JobQueue:
         waiting = [job for job in self._jobs.values() if not job.running]
         if express:
             waiting = [j for j in waiting if j.request.key in turns and j.short]
-        return min(
-            waiting,
-            key=lambda j: (j.arrived + TURN_SECONDS * turns.get(j.request.key, inf), j.arrived),
-            default=None,
-        )
+        # Whoever has had the fewest jobs goes first, so that a sweep of a hundred keeps nobody waiting.
+        return min(waiting, key=lambda j: (turns.get(j.request.key, inf), j.arrived), default=None)
 
     def _worth_running(self, job: Job) -> bool:
         with self._changed:

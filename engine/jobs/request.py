@@ -40,7 +40,22 @@ class Request:
 @cache
 def engine_digest() -> str:
     """Changes with the engine's code, the embedded data and the libraries that compute."""
-    digest = sha256(" ".join(version(name) for name in ("numpy", "scikit-learn", "torch")).encode())
+    libraries = (
+        "numpy",
+        "pandas",
+        "pillow",
+        "scikit-learn",
+        "tokenizers",
+        "torch",
+        "torchvision",
+        "transformers",
+    )
+    return " ".join([code_digest(), *map(version, libraries)])
+
+
+@cache
+def code_digest() -> str:
+    digest = sha256()
     data = (
         path
         for folder in ("images", "models", "tables", "text")

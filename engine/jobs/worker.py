@@ -5,6 +5,7 @@ import signal
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
+from itertools import count
 from threading import Lock, Thread
 from time import monotonic, sleep
 from typing import Any, Protocol
@@ -19,6 +20,10 @@ from engine.jobs.request import Request
 
 POLL_SECONDS = 0.05
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def usual_count() -> int:
+    return min(4, max(2, (os.cpu_count() or 2) // 2))
 
 
 class Cancelled(Exception):
@@ -37,19 +42,22 @@ class Worker(Protocol):
 
 
 class ProcessWorker:
-    def __init__(self) -> None:
+    def __init__(self, slot: int = 0) -> None:
+        self._slot = slot
+        self._numbers = count()
         self._lock = Lock()
         self._closed = False
         self._start()
 
     def _start(self) -> None:
         context = get_context("loky")  # a fresh interpreter that does not run the entry script again
-        self._reports, self._cancel = context.SimpleQueue(), context.Event()
+        # Progress comes in and stops go out. A pipe has no lock that a killed worker could take with it.
+        self._line, self._far_end = context.Pipe()
         self._executor = ProcessPoolExecutor(
             max_workers=1,
             context=context,
             initializer=_set_up,
-            initargs=(self._reports, self._cancel, os.getpid()),
+            initargs=(self._far_end, self._slot, os.getpid()),
             env=ONE_THREAD,
         )
         self._pid = self._executor.submit(os.getpid)
@@ -59,17 +67,18 @@ class ProcessWorker:
         return self._pid.result()
 
     def run(self, request: Request, progress: Progress, wanted: Callable[[], bool]) -> Run:
-        self._cancel.clear()
+        number, stopping = next(self._numbers), False
         try:
-            future = self._executor.submit(_work, request)
+            future = self._executor.submit(_work, request, number)
             while True:
                 finished = wait([future], POLL_SECONDS).done
-                while not self._reports.empty():
-                    progress(*self._reports.get())
+                while self._line.poll():
+                    progress(*self._line.recv())
                 if finished:
                     return future.result()
-                if not wanted():
-                    self._cancel.set()
+                if not stopping and not wanted():
+                    stopping = True
+                    self._line.send(number)
         except BrokenProcessPool as error:
             with self._lock:
                 if not self._closed:
@@ -88,9 +97,12 @@ class ProcessWorker:
 _channel: dict[str, Any] = {}
 
 
-def _set_up(reports: Any, cancel: Any, parent: int) -> None:
-    _channel.update(reports=reports, cancel=cancel)
+def _set_up(line: Any, slot: int, parent: int) -> None:
+    _channel.update(line=line, slot=slot)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the server ends us
+    with suppress(psutil.Error):  # so that pages stay quick while every core trains
+        own = psutil.Process()
+        own.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else own.nice() + 5)
     Thread(target=_die_with, args=(psutil.Process(parent),), daemon=True).start()
 
     from engine import devices
@@ -105,15 +117,29 @@ def _die_with(parent: psutil.Process) -> None:
     os._exit(0)
 
 
-def _work(request: Request) -> Run:
+def _work(request: Request, number: int) -> Run:
+    from engine import devices
+
+    line = _channel["line"]
+
+    def report(fraction: float, doing: str) -> None:
+        while line.poll():
+            if line.recv() == number:  # or else it came too late for an earlier job
+                raise Cancelled
+        line.send((fraction, doing))
+
+    device = devices.choose(request.device, _channel["slot"])
+    return execute(request.settings, Context(device, now_and_then(report)))
+
+
+def now_and_then(report: Progress) -> Progress:
+    """Passes on a call only if the last was a while ago, so that a training loop can report every step."""
     reported = 0.0
 
     def progress(fraction: float, doing: str) -> None:
         nonlocal reported
-        if _channel["cancel"].is_set():
-            raise Cancelled
         if monotonic() - reported > POLL_SECONDS:
             reported = monotonic()
-            _channel["reports"].put((fraction, doing))
+            report(fraction, doing)
 
-    return execute(request.settings, Context(request.device, progress))
+    return progress

@@ -1,6 +1,13 @@
+import multiprocessing
+import os
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+import pytest
 
 from engine import uploads
 from engine.continual.classifier_bias import ClassifierBiasSettings
@@ -70,3 +77,55 @@ def test_both_stores_keep_to_their_size(tmp_path):
         cache.put(request, large_run(request.settings))
     assert sum(file.stat().st_size for file in tmp_path.rglob("*.val")) <= 500_000
     assert cache.get(requests[-1]) and cache.get(requests[0]) is None
+
+
+def in_a_child(work):
+    """Starts `work` in a process that may give up its rights. Its exit code says whether it succeeded."""
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    return child
+
+
+def succeeded(child):
+    child.join(120)
+    return child.exitcode == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX limits and permissions")
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_a_cache_that_cannot_be_written_still_serves_from_memory(fault):
+    def work():
+        if fault == "full":
+            import resource
+
+            resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        elif os.getuid() == 0:
+            os.setuid(65534)  # root may write anywhere
+        cache = ResultCache(folder)
+        cache.put(request, large_run())
+        assert cache.get(request) and "not working" in cache.trouble
+        assert ResultCache(folder).get(request) is None
+
+    request = Request(SETTINGS)
+    assert request.key
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o555 if fault == "read-only" else 0o755)
+        assert succeeded(in_a_child(work))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="forks")
+def test_two_processes_on_one_cache_read_each_others_results_and_never_a_wrong_one(tmp_path):
+    requests = [Request(SETTINGS.but(seed=seed)) for seed in range(40)]
+    assert all(request.key for request in requests)
+
+    def work(order):
+        for request in order:
+            cache = ResultCache(tmp_path)
+            found = cache.get(request)
+            assert found is None or found.seconds == request.settings.seed
+            cache.put(request, replace(large_run(request.settings), seconds=request.settings.seed))
+
+    children = [in_a_child(partial(work, order)) for order in (requests, requests[::-1])]
+    assert list(map(succeeded, children)) == [True, True]
+    assert [ResultCache(tmp_path).get(request).seconds for request in requests] == list(range(40))

@@ -112,11 +112,12 @@ def test_a_short_job_is_not_stuck_behind_long_ones(make_queue, worker):
     assert worker.started == [1, 7]
 
 
-def test_a_job_that_waits_is_served_before_a_viewers_further_ones(make_queue, worker, monkeypatch):
-    monkeypatch.setattr("engine.jobs.queue.TURN_SECONDS", 1000)
+def test_a_job_that_waits_is_served_before_a_viewers_further_ones(make_queue, worker):
     queue = make_queue()
     many = queue.want("many", [request(seed) for seed in (1, 2, 3, 4)])
     until(lambda: worker.started)
+    for job in many:
+        job.arrived -= 3600  # however long they have waited
     queue.want("one", [request(9)])
     worker.released.update(range(10))
     until(lambda: all(job.done for job in many))
