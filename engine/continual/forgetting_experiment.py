@@ -126,9 +126,10 @@ class Learner:
             return train(fixed, self.tasks, settings.but(epochs=1), self.context, settings.optimizer, moments)
         return train(self.method, self.tasks, settings, self.context, settings.optimizer, moments)
 
-    def accuracy(self, now: int, *, task_given: bool) -> np.ndarray:
-        task_given = task_given or self.settings.needs_label
-        return scores.accuracy_by_task(self.method, self.tasks, now, task_given=task_given)
+    def accuracies(self, now: int) -> np.ndarray:
+        """Without the task label and with it. A head a task is always given it."""
+        both = scores.both_accuracies(self.method, self.tasks, now)
+        return both[[1, 1]] if self.settings.needs_label else both
 
     def stored(self) -> Stored:
         return self.method.memory if isinstance(self.method, MaskedReplay) else None
@@ -145,11 +146,7 @@ def make_method(settings: ForgettingSettings, network: MaskedClassifier) -> Mask
 def report(settings: ForgettingSettings, stream: Stream, context: Context) -> scores.Report:
     """An image is stored as a byte a pixel and one for its label. LwF's teacher is made anew each task."""
     learner = Learner(settings, stream, context)
-    rows = [
-        [learner.accuracy(moment.task, task_given=given) for given in (False, True)]
-        for moment in learner.learn(moments=1)
-        if moment.done == 1
-    ]
+    rows = [learner.accuracies(moment.task) for moment in learner.learn(moments=1) if moment.done == 1]
     grid, grid_task_given = np.stack(rows, axis=1)
     weights = sum(p.numel() * p.element_size() for p in learner.network.parameters())
     images = len(stored[1]) if (stored := learner.stored()) else 0
@@ -179,15 +176,15 @@ class ForgettingResult(Result):
 
 def run(settings: ForgettingSettings, context: Context) -> ForgettingResult:
     learner = Learner(settings, settings.make_stream(), context)
-    label_matters = not (settings.needs_label or settings.shares_units)
     moments, free, given, gradients, bias_moves, kept = [], [], [], [], [], []
     for moment in learner.learn(moments=6):
         bias = to_numpy(learner.network.head.get_parameter("bias"))
         if moment.step == 0:
             first_bias, rehearsed = bias, learner.stored()
         moments.append(moment)
-        given.append(learner.accuracy(moment.task, task_given=True))
-        free.append(learner.accuracy(moment.task, task_given=False) if label_matters else given[-1])
+        without_label, with_label = learner.accuracies(moment.task)
+        free.append(without_label)
+        given.append(with_label)
         gradients.append(gradient_by_unit(learner.method, learner.tasks[moment.task], rehearsed))
         bias_moves.append(bias - first_bias)
         if moment.done == 1 and settings.method == "replay":

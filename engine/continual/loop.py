@@ -4,17 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from engine.continual.plain_sgd import PlainSgd
 from engine.continual.settings import SplitSettings
 from engine.continual.tasks import TaskData
 from engine.devices import private_generator
 from engine.errors import Diverged
 from engine.experiment import Context
 
-OPTIMIZERS = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "rmsprop": torch.optim.RMSprop}
+OPTIMIZERS: dict[str, Any] = {"sgd": PlainSgd, "adam": torch.optim.Adam, "rmsprop": torch.optim.RMSprop}
 DIVERGED_LOSS = 1e3  # a blown-up ReLU network often dies back to a finite loss, so NaN alone is too late
 
 

@@ -33,6 +33,17 @@ def accuracy_by_task(method: Method, tasks: Sequence[TaskData], now: int, *, tas
     return accuracy
 
 
+@torch.no_grad()
+def both_accuracies(method: Method, tasks: Sequence[TaskData], now: int) -> np.ndarray:
+    """(2, tasks): without the task label and with it, from one pass over the images."""
+    accuracy = np.full((2, len(tasks)), np.nan)
+    for task in tasks[: now + 1]:
+        allowed = torch.stack([tasks[now].seen, task.own])[:, None]  # (2, 1, classes)
+        said = only(method.logits(task.x_test, task), allowed).argmax(dim=2)
+        accuracy[:, task.index] = to_numpy(said == task.y_test).mean(axis=1)
+    return accuracy
+
+
 def accuracy_grid(
     method: Method, tasks: Sequence[TaskData], moments: Iterable[Moment], *, task_given: bool
 ) -> np.ndarray:
@@ -46,9 +57,7 @@ def both_grids(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same, without the task label and with it."""
     ends = (moment.task for moment in moments if moment.done == 1)
-    rows = np.array(
-        [[accuracy_by_task(method, tasks, now, task_given=g) for g in (False, True)] for now in ends]
-    )
+    rows = np.array([both_accuracies(method, tasks, now) for now in ends])
     return rows[:, 0], rows[:, 1]
 
 

@@ -7,6 +7,7 @@ from engine.continual.classifier_bias import METHODS, ClassifierBiasSettings
 from engine.continual.loop import train
 from engine.continual.naive import Naive
 from engine.continual.networks import Classifier
+from engine.continual.plain_sgd import PlainSgd
 from engine.continual.tasks import on_device
 from engine.errors import Diverged
 from engine.experiment import Context
@@ -44,3 +45,16 @@ def test_forgetting_by_hand():
 def test_confusion_has_the_truth_down_and_the_prediction_across():
     counts = scores.confusion(np.array([0, 0, 0, 1]), np.array([0, 1, 1, 1]), classes=2)
     assert counts.tolist() == [[1, 2], [0, 1]]
+
+
+def test_plain_sgd_takes_the_very_steps_that_torchs_does():
+    ends = []
+    for kind in (PlainSgd, torch.optim.SGD):
+        weights, idle = torch.linspace(-1, 1, 9).requires_grad_(), torch.ones(1, requires_grad=True)
+        stepper = kind([weights, idle], lr=0.3)
+        for _ in range(3):
+            stepper.zero_grad()
+            weights.sin().sum().backward()
+            stepper.step()
+        ends.append(weights.tolist() + idle.tolist())
+    assert ends[0] == ends[1]
