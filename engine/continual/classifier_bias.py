@@ -14,6 +14,7 @@ from engine.continual.naive import Naive
 from engine.continual.networks import Classifier, state_bytes
 from engine.continual.replay import Replay
 from engine.continual.settings import Memory, Optimizer, ReplayMode, SplitSettings
+from engine.continual.stored_classifier import StoredClassifier, weights_of
 from engine.continual.tasks import RULED_OUT, on_device
 from engine.continual.weight_aligning import WeightAligning
 from engine.data.images import Examples
@@ -112,6 +113,7 @@ class ClassifierBiasResult(Result):
     examples: Examples
     test_labels: np.ndarray
     cosine_scale: float | None
+    model: StoredClassifier
 
 
 def make_method(settings: ClassifierBiasSettings, stream: Stream, device: str) -> Naive:
@@ -175,6 +177,7 @@ def run(settings: ClassifierBiasSettings, context: Context) -> ClassifierBiasRes
         examples=test[shown],
         test_labels=test.labels,
         cosine_scale=float(to_numpy(network.head.get_parameter("scale"))) if settings.cosine else None,
+        model=StoredClassifier(weights_of(network), stream.scaling),
     )
 
 

@@ -13,11 +13,12 @@ from engine.continual.expert_gate import ChildExpert, Descent, Expert, Gate, cho
 from engine.continual.expert_gate_features import as_inputs
 from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate_rival import MEMORIES, rival_routing
-from engine.continual.expert_gate_routing import Attempt, Router, answer, attempt, weights_of
+from engine.continual.expert_gate_routing import Attempt, Router, answer, attempt
 from engine.continual.features import Features, FeatureSettings
 from engine.continual.loop import train
 from engine.continual.networks import Classifier, head_bytes, state_bytes
 from engine.continual.settings import Epochs, Hidden, StreamKind, TrainPerClass
+from engine.continual.stored_classifier import weights_of
 from engine.continual.tasks import TaskData, on_device
 from engine.data.images import Examples
 from engine.data.streams import Stream

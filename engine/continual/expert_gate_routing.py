@@ -1,22 +1,19 @@
 """Routing images through a trained Expert Gate, which is kept as plain arrays."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from engine.continual.autoencoder import Autoencoder
 from engine.continual.expert_gate import gate_input
 from engine.continual.networks import Classifier
+from engine.continual.stored_classifier import Weights, classifier_from, filled
 from engine.continual.tasks import only
 from engine.data.streams import Scaling
 from engine.devices import to_numpy, to_tensor
 from engine.errors import LearnscopeError
-
-Weights = dict[str, np.ndarray]
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def gate_probabilities(errors: np.ndarray, temperature: float) -> np.ndarray:
@@ -93,30 +90,14 @@ class Router:
         x = to_tensor(self.scaling(seen[None]))
         attempts = [attempt(_autoencoder(kept), x, self.scaling, self.shape) for kept in self.autoencoders]
         answers = [
-            answer(_expert(kept), x, to_tensor(own))
+            answer(classifier_from(kept), x, to_tensor(own))
             for kept, own in zip(self.experts, self.classes, strict=True)
         ]
         return Route.of(0, attempts, answers)
-
-
-def weights_of(network: nn.Module) -> Weights:
-    return {name: to_numpy(tensor) for name, tensor in network.state_dict().items()}
 
 
 def _autoencoder(weights: Weights) -> Autoencoder:
     code_size, inputs = weights["encoder.weight"].shape
     with torch.device("meta"):  # so that no random numbers are drawn
         empty = Autoencoder(torch.empty(inputs), code_size)
-    return _filled(empty, weights)
-
-
-def _expert(weights: Weights) -> Classifier:
-    hidden, inputs = weights["body.0.weight"].shape
-    with torch.device("meta"):
-        empty = Classifier(inputs, hidden, len(weights["head.weight"]))
-    return _filled(empty, weights)
-
-
-def _filled(network: Network, weights: Weights) -> Network:
-    network.load_state_dict({name: to_tensor(array) for name, array in weights.items()}, assign=True)
-    return network
+    return filled(empty, weights)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
+
 from engine.data import images, streams
 from engine.data.image_settings import ImageSettings, Misfit
 from engine.data.images import ImageSet
@@ -139,6 +141,14 @@ class StreamSettings(SplitSettings):
         if self.stream == "rotated":
             return streams.rotated(*shared, self.rotation)
         return streams.permuted(*shared) if self.stream == "permuted" else streams.split(*shared)
+
+    def as_in_task(self, pictures: np.ndarray, task: int) -> np.ndarray:
+        """Plain images as one of the stream's tasks would show them."""
+        if task and self.stream == "permuted":
+            return streams.shuffled(pictures, task, self.seed)
+        return (
+            streams.turned(pictures, task, self.rotation) if task and self.stream == "rotated" else pictures
+        )
 
     def unfit_streams(self) -> dict[str, str]:
         """The streams that a person's own images cannot make, and why."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -81,24 +82,25 @@ def _named(classes: Sequence[str]) -> str:
 
 def permuted(data: ImageSet, tasks: int, per_class: int, seed: int) -> Stream:
     """The same classes each time; every task after the first shuffles the pixels in its own fixed way."""
-
-    def shuffle(pictures: np.ndarray, task: int) -> np.ndarray:
-        pixels = pictures.reshape(len(pictures), pictures.shape[1] * pictures.shape[2], -1)
-        order = np.random.default_rng([seed, task]).permutation(pixels.shape[1])
-        return pixels.take(order, axis=1).reshape(pictures.shape)
-
     names = ["Original", *(f"Shuffle {task}" for task in range(1, tasks))]
-    return _transformed(data, names, shuffle, per_class, seed)
+    return _transformed(data, names, partial(shuffled, seed=seed), per_class, seed)
+
+
+def shuffled(pictures: np.ndarray, task: int, seed: int) -> np.ndarray:
+    pixels = pictures.reshape(len(pictures), pictures.shape[1] * pictures.shape[2], -1)
+    order = np.random.default_rng([seed, task]).permutation(pixels.shape[1])
+    return pixels.take(order, axis=1).reshape(pictures.shape)
 
 
 def rotated(data: ImageSet, tasks: int, per_class: int, seed: int, degrees: float) -> Stream:
     """The same classes each time; every task turns the images `degrees` further."""
+    names = [f"Turned {task * degrees:g}°" for task in range(tasks)]
+    return _transformed(data, names, partial(turned, degrees=degrees), per_class, seed)
 
-    def turn(pictures: np.ndarray, task: int) -> np.ndarray:
-        turned = (Image.fromarray(p).rotate(task * degrees, Image.Resampling.BILINEAR) for p in pictures)
-        return np.stack([np.asarray(picture) for picture in turned])
 
-    return _transformed(data, [f"Turned {task * degrees:g}°" for task in range(tasks)], turn, per_class, seed)
+def turned(pictures: np.ndarray, task: int, degrees: float) -> np.ndarray:
+    each = (Image.fromarray(p).rotate(task * degrees, Image.Resampling.BILINEAR) for p in pictures)
+    return np.stack([np.asarray(picture) for picture in each])
 
 
 def mixed(per_class: int, seed: int) -> Stream:

@@ -86,4 +86,4 @@ class EnsembleSettings(TableSettings):
         steps = self.epochs * -(-rows // self.batch_size)
         searched = columns**0.5 + columns * ("surrogates" not in self.unused())
         forest = FOREST_TREES * 5e-8 * rows * log2(rows + 1) * searched
-        return 0.1 + 6e-4 * steps + a_row * (self.epochs * rows + 20_000) + forest
+        return self.reading_cost() + 0.1 + 6e-4 * steps + a_row * (self.epochs * rows + 20_000) + forest

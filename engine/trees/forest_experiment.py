@@ -11,11 +11,12 @@ from engine.data.tables import Table
 from engine.errors import BadSetting
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
+from engine.trees.edits import EditedSettings
 from engine.trees.forest import Forest, distinct_shares, grow_forest
 from engine.trees.forest_scores import Scorecard, residual_correlation, score_forest, strength_and_correlation
 from engine.trees.importance import impurity_importance, permutation_importance, shuffles
 from engine.trees.partition import Plane
-from engine.trees.settings import DATA, MAX_DEPTH, TableSettings, search_effort
+from engine.trees.settings import DATA, MAX_DEPTH, PRUNING, search_effort
 from engine.trees.tree import Growth, losses
 
 SHUFFLED_ROWS = 500
@@ -23,7 +24,7 @@ PLANE_CELLS = 72
 VOTING_LABELS = {"majority": "Majority vote", "probability": "Mean probability"}
 
 
-class ForestSettings(TableSettings):
+class ForestSettings(EditedSettings):
     experiment: ClassVar[str] = "forest"
 
     data: Annotated[str, DATA] = "moons"
@@ -44,6 +45,7 @@ class ForestSettings(TableSettings):
         bool, About("Bootstrap", "Give each tree its own sample of the rows, drawn with replacement.")
     ] = True
     max_depth: Annotated[int, MAX_DEPTH] = 30
+    pruning: Annotated[float, PRUNING] = 0.0
     voting: Annotated[
         str, About("Voting", "Count each tree's class, or average its class shares.", choices=VOTING_LABELS)
     ] = "majority"
@@ -124,7 +126,7 @@ class ForestResult(Result):
 
 def run(settings: ForestSettings, context: Context) -> ForestResult:
     table = settings.table()
-    train, test = table.hold_out(settings.test_share, settings.seed)
+    train, test = settings.split(settings.test_share)
     growth = Growth(
         settings.criterion,
         settings.max_depth,
@@ -139,6 +141,7 @@ def run(settings: ForestSettings, context: Context) -> ForestResult:
         growth,
         bootstrap=settings.bootstrap,
         voting=settings.voting,
+        pruning=settings.pruning,
         seed=settings.seed,
         progress=context.part(0, 0.5).progress,
     )

@@ -22,6 +22,13 @@ MAX_DEPTH = About(
     200,
     stops=(1, 2, 3, 4, 5, 6, 8, 10, 15, 30),
 )
+PRUNING = About(
+    "Pruning",
+    "A branch stays only if each leaf that it adds removes more than this share of the root's error.",
+    0,
+    1,
+    stops=(0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2),
+)
 CRITERION_LABELS = {"gini": "Gini index", "entropy": "Entropy", "accuracy": "Accuracy"}
 
 

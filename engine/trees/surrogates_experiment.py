@@ -82,7 +82,11 @@ class SurrogatesSettings(TableSettings):
     def cost(self) -> float:
         table, (repeats, rows) = self.table(), self.study_size()
         studied = repeats * rows * len(table.columns) * (3 * len(SHARES) if self.blank_training else 5)
-        return 0.2 + 1.5e-7 * (table.x.size + studied) * min(self.max_depth, log2(len(table) + 1))
+        return (
+            0.2
+            + self.reading_cost()
+            + 1.5e-7 * (table.x.size + studied) * min(self.max_depth, log2(len(table) + 1))
+        )
 
 
 @dataclass(frozen=True)

@@ -13,30 +13,22 @@ from engine.data.table_settings import blamed_on
 from engine.data.tables import Table
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
+from engine.trees.edits import EditedSettings
 from engine.trees.error_curves import mean_error
 from engine.trees.grow import grow_tree
 from engine.trees.partition import Plane
 from engine.trees.pruning import PruningPath, prune, pruning_path
-from engine.trees.settings import MAX_DEPTH, TableSettings, search_effort
+from engine.trees.settings import MAX_DEPTH, PRUNING, search_effort
 from engine.trees.tree import Growth, Tree
 
 LOOK_AHEAD_DEPTH = 15
 
 
-class TreeSettings(TableSettings):
+class TreeSettings(EditedSettings):
     experiment: ClassVar[str] = "tree"
 
     max_depth: Annotated[int, MAX_DEPTH] = 3
-    pruning: Annotated[
-        float,
-        About(
-            "Pruning",
-            "A branch stays only if each leaf that it adds removes more than this share of the root's error.",
-            0,
-            1,
-            stops=(0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2),
-        ),
-    ] = 0.0
+    pruning: Annotated[float, PRUNING] = 0.0
     test_share: Annotated[
         float,
         About(
@@ -105,7 +97,7 @@ class TreeResult(Result):
 
 def run(settings: TreeSettings, context: Context) -> TreeResult:
     table = settings.table()
-    train, test = table.hold_out(settings.test_share, settings.seed)
+    train, test = settings.split(settings.test_share)
     depth = max(settings.max_depth, LOOK_AHEAD_DEPTH)
     growth = Growth(settings.criterion, depth, settings.min_split, settings.min_leaf, settings.surrogates)
     deep = grow_tree(train, growth, progress=context.part(0, 0.9).progress)

@@ -1,6 +1,6 @@
 """Why does a network favour the classes it saw last?"""
 
-from app.lessons.classifier_bias import geometry, logits, methods, predictions, weights
+from app.lessons.classifier_bias import geometry, logits, methods, predictions, sketch, weights
 from app.lessons.classifier_bias.guides import GUIDES
 from app.lessons.lesson import Lesson
 from engine.continual.classifier_bias import ClassifierBiasSettings
@@ -8,7 +8,7 @@ from engine.continual.classifier_bias import ClassifierBiasSettings
 LESSON = Lesson(
     ClassifierBiasSettings,
     main_settings=("method", "memory", "replay", "tasks", "dataset"),
-    views=(weights.VIEW, predictions.VIEW, logits.VIEW, methods.VIEW, geometry.VIEW),
+    views=(weights.VIEW, predictions.VIEW, logits.VIEW, sketch.VIEW, methods.VIEW, geometry.VIEW),
     guides=GUIDES,
     sources=(
         "Hou, Pan, Loy, Wang and Lin, *Learning a Unified Classifier Incrementally via Rebalancing*, "

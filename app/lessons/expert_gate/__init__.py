@@ -1,6 +1,6 @@
 """Can reconstruction errors pick the right expert?"""
 
-from app.lessons.expert_gate import errors, mistakes, relatedness, rival, route
+from app.lessons.expert_gate import errors, mistakes, relatedness, rival, route, sketch
 from app.lessons.expert_gate.guides import GUIDES
 from app.lessons.lesson import Lesson
 from engine.continual.expert_gate_experiment import ExpertGateSettings
@@ -8,7 +8,7 @@ from engine.continual.expert_gate_experiment import ExpertGateSettings
 LESSON = Lesson(
     ExpertGateSettings,
     main_settings=("code_size", "stream", "rotation", "tasks", "lwf_threshold"),
-    views=(route.VIEW, errors.VIEW, mistakes.VIEW, relatedness.VIEW, rival.VIEW),
+    views=(route.VIEW, sketch.VIEW, errors.VIEW, mistakes.VIEW, relatedness.VIEW, rival.VIEW),
     guides=GUIDES,
     sources=(
         "Aljundi, Chakravarty and Tuytelaars, *Expert Gate: Lifelong Learning with a Network of Experts*, "

@@ -17,10 +17,18 @@ TOP = 26  # pixels above the pictures, for their names
 
 
 def gate_panel(
-    result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[str, Route]], heat: float
+    result: ExpertGateResult,
+    subject: Subject,
+    routes: Sequence[tuple[str, Route]],
+    heat: float,
+    width: int = 7,
 ) -> Panel:
     count = len(result.task_names)
-    names = short_names(result, 66 // count - 3) if count <= 8 else [str(task + 1) for task in range(count)]
+    names = (
+        short_names(result, 66 * width // 7 // count - 3)
+        if count <= 8
+        else [str(task + 1) for task in range(count)]
+    )
     tiles = Tiles(routes[-1][1].rebuilt[0].shape[1], first_axis=3)
     top_of_bars = 0.6 if count <= 4 else 0.68 if count <= 6 else 0.78
     for task in range(count):
@@ -80,7 +88,7 @@ def gate_panel(
             "error": last.errors,
             "probability": gate_probabilities(last.errors, heat),
         },
-        width=7,
+        width=width,
         steps=[step(*labelled) for labelled in routes],
     )
 
@@ -111,6 +119,8 @@ def _gate_caption(result: ExpertGateResult, subject: Subject, route: Route, shar
             f"{np.sort(route.errors)[1]:.2f} for the next best, and gets **{shares[winner]:.0%}** of the "
             f"gate."
         )
+    if not subject.known:
+        return choice
     if subject.task >= len(route.errors):
         return f"{choice} The true task is yet to come."
     return f"{choice} That is the **{'right' if winner == subject.task else 'wrong'}** task."

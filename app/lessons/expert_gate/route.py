@@ -55,7 +55,7 @@ def draw(scene: GateScene) -> list[Panel]:
     return [
         _image(result, subject, routes),
         gate_panel(result, subject, routes, heat),
-        _expert(result, subject, routes),
+        expert_panel(result, subject, routes),
     ]
 
 
@@ -83,7 +83,7 @@ def _image(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[st
     )
 
 
-def _expert(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[str, Route]]) -> Panel:
+def expert_panel(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[str, Route]]) -> Panel:
     names, most = result.class_names, result.router.classes.sum(axis=1).max()
 
     def step(label: str, route: Route) -> Step:
@@ -97,13 +97,13 @@ def _expert(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[s
                 label, [waiting], f"Expert {route.winner + 1} will be trained after its autoencoder.", layout
             )
         said = int(route.answer.argmax())
-        verdict = "right" if said == subject.label else "wrong"
+        verdict = f", which is {'right' if said == subject.label else 'wrong'}" * subject.known
         colours = [theme.task_colour(route.winner) if k == said else theme.PLAIN for k in own]
         trace = bars(list(range(len(own))), route.answer[own], colours, ".0%", across=True, width=0.6)
         return Step(
             label,
             [trace],
-            f"Expert {route.winner + 1} answers **{names[said]}**, which is {verdict}.",
+            f"Expert {route.winner + 1} answers **{names[said]}**{verdict}.",
             layout,
         )
 

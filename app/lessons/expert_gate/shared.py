@@ -41,3 +41,4 @@ class Subject:
     label: int
     task: int
     features: np.ndarray | None = None  # if the gate gets these, and not the image
+    known: bool = True  # false once it has been drawn on, when its label and task mean nothing

@@ -1,6 +1,6 @@
 """Why do many noisy trees beat one?"""
 
-from app.lessons.forest import bootstrap, errors, features, gallery, one_tree, votes
+from app.lessons.forest import bootstrap, errors, features, gallery, one_tree, votes, your_points
 from app.lessons.forest.guides import GUIDES
 from app.lessons.lesson import Lesson
 from engine.trees.forest_experiment import ForestSettings
@@ -8,7 +8,15 @@ from engine.trees.forest_experiment import ForestSettings
 LESSON = Lesson(
     ForestSettings,
     main_settings=("data", "trees", "features_per_split", "max_depth", "bootstrap"),
-    views=(gallery.VIEW, bootstrap.VIEW, one_tree.VIEW, votes.VIEW, errors.VIEW, features.VIEW),
+    views=(
+        gallery.VIEW,
+        bootstrap.VIEW,
+        one_tree.VIEW,
+        votes.VIEW,
+        errors.VIEW,
+        features.VIEW,
+        your_points.VIEW,
+    ),
     guides=GUIDES,
     sources=(
         "Breiman, *Bagging Predictors*, Machine Learning 24, 1996: the bootstrap and the vote.",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import axis, figure, heatmap
+from app.figures.basics import axis, figure, heatmap, padded
 from app.figures.marks import around, curve, dots, lines, ring, top_legend
 from app.figures.panel import Panel
 from app.figures.partition import plane_figure, points
@@ -63,7 +63,11 @@ def _distinct(scene: ForestScene, chosen: int) -> Panel:
         ring([x[chosen]], [shares[chosen]], 12),
     ]
     along = axis(
-        "Rows, n", type="log", tickvals=[1, 10, 100, 1000] if n < 5000 else [1, 100, 10_000], showgrid=False
+        "Rows, n",
+        *padded([*sizes, *x], log=True),
+        type="log",
+        tickvals=[1, 10, 100, 1000] if n < 5000 else [1, 100, 10_000],
+        showgrid=False,
     )
     up = axis("Share of rows drawn", min(0.5, shares.min() - 0.03), 1.03, tickformat=".0%")
     caption = (

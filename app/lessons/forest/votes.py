@@ -8,7 +8,7 @@ from app.figures import theme
 from app.figures.basics import NO_AXIS, axis, colour_bar, figure
 from app.figures.marks import around, dots, lines, tiles, top_legend
 from app.figures.panel import Panel, Trace
-from app.figures.table_axes import abridged, exact_lines, more_classes, value_ticks
+from app.figures.table_axes import abridged, more_classes, value_ticks
 from app.lessons.forest.shared import ForestScene
 from app.lessons.lesson import View
 from app.lessons.trees import TALL, amount, answer_text, counted, row_stops
@@ -113,8 +113,8 @@ def _guesses(result: ForestResult, row: int) -> Panel:
     ends = (0, len(votes) + 1)
     traces = [
         dots(votes, trees, {"color": theme.PLAIN, "size": 7}, name="A tree"),
-        exact_lines([((said, said), ends)], theme.CHOSEN, 3, name="Their mean"),
-        exact_lines([((truth, truth), ends)], theme.INK, 2.5, "dash", name="Truth"),
+        lines([((said, said), ends)], theme.CHOSEN, 3, name="Their mean"),
+        lines([((truth, truth), ends)], theme.INK, 2.5, "dash", name="Truth"),
     ]
     y = axis("Tree", *ends[::-1], showgrid=False, zeroline=False, dtick=max(1, len(votes) // 5))
     ticks = value_ticks(test.target, min(votes.min(), truth), max(votes.max(), truth), 340)

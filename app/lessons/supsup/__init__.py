@@ -1,7 +1,7 @@
 """Can one gradient tell which task an image belongs to?"""
 
 from app.lessons.lesson import Lesson
-from app.lessons.supsup import gradient, masks, mixing, no_boundaries, unseen, ways
+from app.lessons.supsup import gradient, masks, mixing, no_boundaries, sketch, unseen, ways
 from app.lessons.supsup.guides import GUIDES
 from engine.continual.supsup_experiment import SupSupSettings
 from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MOST_MASKS
@@ -9,7 +9,7 @@ from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MOST
 LESSON = Lesson(
     SupSupSettings,
     main_settings=("stream", "tasks", "outputs", "dataset", "epsilon"),
-    views=(gradient.VIEW, mixing.VIEW, masks.VIEW, ways.VIEW, unseen.VIEW, no_boundaries.VIEW),
+    views=(gradient.VIEW, sketch.VIEW, mixing.VIEW, masks.VIEW, ways.VIEW, unseen.VIEW, no_boundaries.VIEW),
     guides=GUIDES,
     sources=(
         "Wortsman, Ramanujan, Liu, Kembhavi, Rastegari, Yosinski and Farhadi, *Supermasks in "

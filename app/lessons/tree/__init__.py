@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from app.lessons.lesson import Lesson
-from app.lessons.tree import growth, one_row, overview, scoring, size, splits, your_split
+from app.lessons.tree import growth, one_row, overview, scoring, size, splits, your_points, your_split
 from app.lessons.tree.guides import GUIDES
 from engine.trees.tree_experiment import TreeSettings
 
@@ -12,7 +12,7 @@ LEARNING = (overview.VIEW, splits.VIEW, your_split.VIEW, growth.VIEW, one_row.VI
 LESSON = Lesson(
     TreeSettings,
     main_settings=("data", "max_depth", "pruning", "criterion", "two_columns"),
-    views=(*(replace(view, hides=("predict",)) for view in LEARNING), scoring.VIEW),
+    views=(*(replace(view, hides=("predict",)) for view in LEARNING), your_points.VIEW, scoring.VIEW),
     guides=GUIDES,
     sources=(
         "Breiman, Friedman, Olshen and Stone, *Classification and Regression Trees*, 1984: the greedy "

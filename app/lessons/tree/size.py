@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import Axis, axis, figure
+from app.figures.basics import Axis, axis, figure, padded
 from app.figures.marks import curve, ring, top_legend
 from app.figures.panel import Panel
 from app.lessons.lesson import View
@@ -48,7 +48,8 @@ def draw(scene: TreeScene) -> list[Panel]:
         here = np.abs(x - now).argmin()
         traces.append(ring([x[here]] * len(errors), [values[here] for values in errors.values()]))
         quantity = along["title"]["text"].lower()
-        picture = figure(traces, along | {"showgrid": False}, up, TALL + 20, **top_legend())
+        ends = padded(x, log=along.get("type") == "log")
+        picture = figure(traces, along | {"showgrid": False, "range": ends}, up, TALL + 20, **top_legend())
         caption = _caption(result, quantity, x, errors, int(here))
         return Panel(title, picture, caption, {quantity: x, **errors}, width=4)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import Axis, axis, figure
-from app.figures.marks import dots
+from app.figures.marks import dots, lines
 from app.figures.panel import Panel, Trace
 from app.figures.panel import Table as Numbers
-from app.figures.table_axes import abridged, exact_lines, value_ticks
+from app.figures.table_axes import abridged, value_ticks
 from app.figures.tree_diagram import split_text
 from app.figures.tree_outline import MOST_NODES, outline_figure
 from app.lessons.lesson import View
@@ -95,10 +95,10 @@ def _column(
     marker = {"color": colour, "size": 18 if won else 10, "symbol": "star" if won else "circle"}
     label = f"<b>{amount(left)}</b>" if won else amount(left)
     return [
-        exact_lines([(ends, (report.error, report.error))], theme.MUTED, 1.5, "dot"),
+        lines([(ends, (report.error, report.error))], theme.MUTED, 1.5, "dot"),
         dots(x, errors, {"color": colour, "size": 8})
         if about.levels
-        else exact_lines([(x[drawn], errors[drawn])], colour, 2.5),
+        else lines([(x[drawn], errors[drawn])], colour, 2.5),
         dots([x[best]], [left], marker, text=[label], textposition="bottom center", cliponaxis=False),
     ], along | {"range": ends, "showticklabels": not about.levels}
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import Axis, axis, figure, named_axis, span
-from app.figures.marks import dots, tiles, top_legend
+from app.figures.marks import dots, lines, tiles, top_legend
 from app.figures.panel import Panel, Step, Trace
 from app.figures.panel import Table as Numbers
 from app.figures.table_axes import abridged, key_names, level_ticks, more_classes, value_ticks
-from app.figures.table_axes import exact_lines as lines
 from app.figures.tree_cards import AMOUNT
 from app.figures.tree_diagram import split_text
 from app.lessons.lesson import View

@@ -108,3 +108,8 @@ def test_default_runs_load_neither_torch_nor_sklearn():
     code = "import sys; from engine.execution import run; run('tree'); run('forest'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"torch", "sklearn"} & set(loaded.split())
+
+
+def test_pruning_reaches_a_forests_trees():
+    whole, pruned = (trained("forest", trees=3, pruning=share).forest.trees for share in (0, 0.05))
+    assert all(len(cut.leaves()) < len(tree.leaves()) for cut, tree in zip(pruned, whole, strict=True))

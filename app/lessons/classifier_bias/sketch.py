@@ -1,0 +1,53 @@
+"""A viewer's own drawing, classified by the finished network."""
+
+import numpy as np
+
+from app.figures.basics import figure, named_axis, share_axis
+from app.figures.pad import Pad
+from app.figures.panel import Panel, Table
+from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars
+from app.lessons.continual import pick_image
+from app.lessons.lesson import View
+from app.lessons.sketching import pad_panel
+from engine.continual.networks import Classifier
+from engine.continual.stored_classifier import StoredClassifier
+
+
+def _drawn(scene: BiasScene) -> tuple[Pad, str, np.ndarray]:
+    result = scene.result
+    row = pick_image(scene, result.examples.labels.tolist(), result.class_names)
+    pad = scene.sketch(result.examples.images[row])
+    return pad, result.class_names[result.examples.labels[row]], result.model.probabilities(pad.image)
+
+
+def draw(scene: BiasScene) -> list[Panel]:
+    pad, began_as, p = _drawn(scene)
+    names, last = scene.result.class_names, scene.result.snapshots[-1]
+    winner, best_old = int(p.argmax()), int(np.where(last.old, p, -1).argmax())
+    caption = (
+        f"The network answers **{names[winner]}**, at {p[winner]:.0%}. The {last.new.sum()} newest of the "
+        f"{len(names)} classes take **{p[last.new].sum():.0%}** of the probability."
+    ) + f" The likeliest old class is {names[best_old]}." * (best_old != winner)
+    chart = figure(
+        old_and_new_bars(last, p, ".0%", **({"textposition": "none"} if len(names) > 15 else {})),
+        named_axis("Class, in order of arrival", names),
+        share_axis("Probability"),
+        barmode="overlay",
+        showlegend=True,
+        margin={"t": 34},
+    )
+    table: Table = {"class": names, "age": ages(last), "probability": p}
+    return [pad_panel(pad, began_as), Panel("What the finished network says", chart, caption, table, width=9)]
+
+
+def maths(scene: BiasScene) -> str:
+    *_, p = _drawn(scene)
+    return (
+        "The pad's pixels are scaled as the training images were, and go through the network once:\n\n"
+        rf"$$p_c = \frac{{e^{{z_c}}}}{{\sum_j e^{{z_j}}}}, \qquad \max_c p_c = {p.max():.2f}$$"
+        "\n\nThe probabilities sum to 1 whatever you draw, so even a scribble is given a class. Each weight "
+        "belongs to one pixel, so a shape must lie where the training images had it."
+    )
+
+
+VIEW = View("draw", "Draw", draw, maths, (StoredClassifier.probabilities, Classifier))

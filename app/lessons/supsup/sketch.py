@@ -1,0 +1,82 @@
+"""A viewer's own drawing, shuffled as a task would shuffle it, and traced back by one gradient."""
+
+import numpy as np
+
+from app.figures.basics import axis, bars, figure, named_axis, picture_figure, share_axis, span
+from app.figures.pad import Pad
+from app.figures.panel import Panel
+from app.lessons.continual import pick_image
+from app.lessons.lesson import View
+from app.lessons.sketching import pad_panel
+from app.lessons.supsup import shared
+from app.lessons.supsup.shared import SupSupScene
+from engine.continual.supsup_inference import entropy, one_shot, pull
+from engine.continual.supsup_stored import Mixtures
+
+
+def _drawn(scene: SupSupScene) -> tuple[Pad, shared.Chosen, Mixtures]:
+    """The pad, the image that the network gets, and its answers: with all masks, then with each alone."""
+    result, settings = scene.result, scene.settings
+    count, verb = len(result.model), {"permuted": "Shuffle", "rotated": "Turn"}.get(settings.stream)
+    tasks = dict(enumerate(shared.task_labels(count), start=1))
+    task = scene.choice("task", f"{verb} it as in" if verb else "Image from", tasks, min(2, count)) - 1
+    examples = result.examples[0 if verb else task]
+    row = pick_image(scene, examples.labels.tolist(), result.class_names)
+    pad = scene.sketch(examples.images[row])
+    image = settings.as_in_task(pad.image[None], task)[0]
+    shares = np.vstack([np.ones(count), np.eye(count)])
+    return pad, shared.Chosen(image, int(examples.labels[row]), task, None), result.model.mix(image, shares)
+
+
+def draw(scene: SupSupScene) -> list[Panel]:
+    pad, chosen, answers = _drawn(scene)
+    names, pulls = scene.result.class_names, answers.pull[0]
+    winner, masks = int(pulls.argmax()), shared.mask_names(len(pulls))
+    p = answers.probabilities[1 + winner]
+    said = int(p[: len(names)].argmax())
+    known = not pad.drawn_on or scene.settings.stream in ("permuted", "rotated")
+    verdict = f", which is **{'right' if winner == chosen.task else 'wrong'}**" * known
+    gradient = figure(
+        [bars(np.arange(len(pulls)), pulls, shared.mask_colours(len(pulls)), across=True, width=0.68)],
+        axis("−∂H/∂α", *span(pulls, 0.45), showticklabels=False, showgrid=False),
+        named_axis("", masks, downwards=True),
+    )
+    shares = shared.output_shares(scene, p)
+    answer = shared.output_bars(scene, p)
+    answer |= {"x": shares, "y": answer["x"], "orientation": "h"}
+    outputs = figure(
+        [answer],
+        share_axis("Probability", range=[0, 1.35], tickvals=[0, 0.5, 1]),
+        named_axis("", shared.output_names(scene), downwards=True),
+    )
+    return [
+        pad_panel(pad, names[chosen.label]),
+        Panel("The network sees", picture_figure(chosen.image, 170), "It gets no task label.", width=2),
+        Panel(
+            "One gradient",
+            gradient,
+            f"It picks **mask {winner + 1}**{verdict}.",
+            {"mask": masks, "−∂H/∂α": pulls},
+            width=3,
+        ),
+        Panel(
+            f"Mask {winner + 1} answers",
+            outputs,
+            f"The likeliest class is **{names[said]}**, at {p[said]:.0%}.",
+            {"output": shared.output_names(scene), "probability": shares},
+            width=4,
+        ),
+    ]
+
+
+def maths(scene: SupSupScene) -> str:
+    *_, answers = _drawn(scene)
+    pulls = r",\ ".join(f"{value:.2f}" for value in answers.pull[0])
+    return (
+        f"With all the masks laid on equally, this image has entropy $H = {answers.entropy[0]:.2f}$, and\n\n"
+        rf"$$-\nabla_\alpha H = ({pulls})$$"
+        "\n\nThe largest entry names the mask, which then answers alone. Some mask wins whatever you draw."
+    )
+
+
+VIEW = View("draw", "Draw", draw, maths, (one_shot, pull, entropy), shared.with_boundaries, shared.BOUNDARIES)

@@ -1,0 +1,99 @@
+"""A viewer's drawing and clicked points."""
+
+import base64
+
+import numpy as np
+import pytest
+
+from app.figures.pad import Pad
+from app.figures.payload import payload
+from engine.errors import BadSetting
+from engine.trees.edits import as_points, points_text
+from engine.trees.tree_experiment import TreeSettings
+from tests.support import captions, drawn, link_to, results_for, trained
+
+
+def sketch_of(pad, image):
+    return f"{pad.sent()['mark']}:{base64.b64encode(image.tobytes()).decode()}"
+
+
+@pytest.mark.parametrize("name", ["classifier-bias", "expert-gate", "supsup"])
+def test_drawing_another_test_image_gives_that_images_answer(name):
+    link, other = link_to(name, view="draw", image=0), drawn(name, view="draw", image=7)
+    pad = link.draw(results_for(link)).panels[0].pad
+    copied = link.draw(results_for(link), sketch_of(pad, other.panels[0].pad.image))
+    assert "Your drawing" in captions(copied)
+    for ours, theirs in zip(copied.panels, other.panels, strict=True):
+        np.testing.assert_equal(dict(ours.table), dict(theirs.table))
+    assert payload(copied.panels[1:]) != payload(link.draw(results_for(link)).panels[1:])
+
+
+@pytest.mark.parametrize("method", ["naive", "cosine"])
+def test_the_stored_classifier_gives_the_recorded_logits(method):
+    result = trained("classifier-bias", method=method)
+    logits = result.snapshots[-1].example_logits[3]
+    expected = np.exp(logits - logits.max())
+    assert result.model.probabilities(result.examples.images[3]) == pytest.approx(
+        expected / expected.sum(), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("stream", ["permuted", "rotated"])
+def test_a_drawing_is_transformed_as_the_tasks_own_images_are(stream):
+    settings = link_to("supsup", stream=stream, train_per_class=20).settings
+    tasks = settings.make_stream().tasks
+    for index, task in enumerate(tasks):
+        assert np.array_equal(settings.as_in_task(tasks[0].test.images[:3], index), task.test.images[:3])
+
+
+@pytest.mark.parametrize("junk", ["", "x", "{mark}:", "{mark}:AAAA", "{mark}:é", "1:{pixels}"])
+def test_a_sketch_that_does_not_fit_the_pad_is_set_aside(junk):
+    start = np.arange(16, dtype=np.uint8).reshape(4, 4)
+    mark, pixels = sketch_of(Pad(start, start), start[::-1]).split(":")
+    assert not Pad.continuing(start, junk.format(mark=mark, pixels=pixels)).drawn_on
+
+
+def clicked(page, at, **params):
+    changes = drawn(page, view="points", **params).panels[0].place(link_to(page, **params).settings, *at)
+    return params | changes
+
+
+@pytest.mark.parametrize("name", ["tree", "forest"])
+def test_a_click_adds_a_training_point_and_another_removes_it(name):
+    before = trained(name, data="moons", two_columns=True)
+    params = clicked(name, (0.123456, 0.9), data="moons", tool="1")
+    assert params["added"] == "0.123,0.9,1"
+    after = results_for(link_to(name, view="points", **params))["edited"]
+    assert as_points(after.train).tolist() == [*as_points(before.train).tolist(), [0.123, 0.9, 1]]
+    assert np.array_equal(after.test.x, before.test.x)
+    assert link_to(name, **params).settings.notes() == [
+        "The training points were edited: 1 added, 0 removed."
+    ]
+    assert clicked(name, (0.123, 0.9), **params | {"tool": "remove"})["added"] == ""
+
+
+def test_a_click_removes_the_nearest_point_and_one_far_from_all_removes_none():
+    before = trained("tree", data="moons", two_columns=True)
+    params = clicked("tree", before.train.x[5] + 1e-4, data="moons", tool="remove")
+    assert params["removed"] == points_text(as_points(before.train)[5:6])
+    after = results_for(link_to("tree", view="points", **params))["edited"]
+    assert np.array_equal(after.train.x, np.delete(before.train.x, 5, axis=0))
+    assert "removed" not in clicked("tree", (50, 50), data="moons", tool="remove")
+
+
+def test_a_click_before_the_last_is_drawn_loses_neither():
+    place = drawn("tree", view="points", data="moons").panels[0].place
+    assert place(link_to("tree", data="moons", added="0,0,1").settings, 1, 1)["added"] == "0,0,1;1,1,0"
+
+
+def test_a_point_on_a_categorical_axis_takes_the_nearest_level():
+    params = clicked("tree", (1.2, 40.0), x_column="island")
+    assert params["added"] == "1,40,0"
+
+
+@pytest.mark.parametrize(
+    "added", ["1,2", "1,2,3", "1,2,0.5", "a,b,0", "nan,1,0", "1,inf,0", "1,2,0,4", "1,1,0;" * 201]
+)
+def test_a_bad_point_is_named(added):
+    with pytest.raises(BadSetting, match=r"^added: "):
+        TreeSettings(data="moons", added=added)
