@@ -10,18 +10,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from tqdm import tqdm
-
+from app.progress_bar import progress_bar
 from engine import registry
 from engine.errors import BadSetting, LearnscopeError
 from engine.execution import execute
 from engine.experiment import Context, Run, metric_text
 from engine.jobs.cache import ResultCache, default_folder
 from engine.jobs.request import Request
-from engine.jobs.worker import ONE_THREAD
-from engine.settings import as_text, quoted
+from engine.jobs.worker import ONE_THREAD, usual_count
+from engine.settings import as_text, hint, quoted
 
 DEVICE_HELP = "auto (CUDA, then Apple MPS, then CPU), cpu, cuda, cuda:N or mps"
+PARTS = {
+    "models": "download the pretrained models",
+    "images": "download the full image sets",
+    "results": "compute every view and guided experiment",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _run(options, [*options.settings, *left_over])
         elif options.command == "table":
             _table(options, [*options.settings, *left_over])
+        elif options.command == "prepare":
+            _prepare(options)
         elif options.command == "list":
             print(_describe(options.name) if options.name else _columns(list(registry.experiments().items())))
         else:
@@ -60,10 +66,9 @@ def _parser() -> Parser:
     parser.add_argument("--port", type=_whole(1, 65535), default=8501, help="(default: %(default)s)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--device", default="auto", help=DEVICE_HELP)
-    workers = min(4, max(2, (os.cpu_count() or 2) // 2))
-    parser.add_argument(
-        "--workers", type=_whole(1, 256), default=workers, help="training processes (default: %(default)s)"
-    )
+    workers_help = f"jobs at a time (default: {usual_count()}, or as many as the cluster has workers)"
+    parser.add_argument("--workers", type=_whole(1, 1024), help=workers_help)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
     commands = parser.add_subparsers(dest="command")
 
     listing = commands.add_parser("list", help="list the experiments, or one experiment's settings")
@@ -76,6 +81,16 @@ def _parser() -> Parser:
     running.add_argument("--no-cache", action="store_true", help="neither read nor write the result cache")
     running.add_argument("--device", default=argparse.SUPPRESS, help=DEVICE_HELP)
     running.add_argument("--out", type=Path, metavar="DIR", help="write an HTML handout and CSV files here")
+
+    preparing = commands.add_parser(
+        "prepare", help="get ready for a room with no network", allow_abbrev=False
+    )
+    parts = "; ".join(f"{name}: {what}" for name, what in PARTS.items())
+    preparing.add_argument("parts", nargs="*", metavar="PART", help=f"all, if none is named. {parts}")
+    preparing.add_argument("--device", default=argparse.SUPPRESS, help=DEVICE_HELP)
+    preparing.add_argument(
+        "--workers", type=_whole(1, 1024), default=argparse.SUPPRESS, help="jobs at a time"
+    )
 
     table = commands.add_parser("table", help="show how a table is understood", allow_abbrev=False)
     table.add_argument("file", metavar="FILE")
@@ -108,14 +123,28 @@ def _serve(options: argparse.Namespace) -> None:
     os.environ.update(ONE_THREAD)  # before NumPy and torch load, so that views leave the cores to workers
     from app.server import serve
 
-    _check_device(options.device)
+    if not options.scheduler:  # or else it is the workers that have the GPUs
+        _check_device(options.device)
+    elif not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", options.device):
+        raise BadSetting("device", f"must be {DEVICE_HELP}; not {quoted(options.device)}.")
     serve(
         options.host,
         options.port,
         browser=not options.no_browser,
         device=options.device,
         workers=options.workers,
+        scheduler=options.scheduler,
     )
+
+
+def _prepare(options: argparse.Namespace) -> None:
+    from app.prepare import prepare
+
+    for part in options.parts:
+        if part not in PARTS:
+            raise LearnscopeError(f"{quoted(part)} is not something to prepare.{hint(part, PARTS)}")
+    _check_device(options.device)
+    prepare(options.parts or list(PARTS), options.device, options.workers or usual_count())
 
 
 def _describe(name: str) -> str:
@@ -192,14 +221,7 @@ def _as_mapping(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _train(request: Request) -> Run:
-    layout = "{desc} {percentage:3.0f}%|{bar:30}|"
-    pause = 0.1 if sys.stderr.isatty() else 2.0  # a log file keeps every update
-    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.2, miniters=0, mininterval=pause) as bar:
-
-        def progress(fraction: float, doing: str) -> None:
-            bar.set_description_str(doing, refresh=False)
-            bar.update(min(fraction, 1.0) - bar.n)
-
+    with progress_bar() as progress:
         return execute(request.settings, Context(request.device, progress))
 
 

@@ -1,37 +1,30 @@
-"""Writes a run to a folder: one HTML handout that works offline, and each panel's numbers as CSV."""
+"""A page as files: one HTML handout that works offline, and each panel's numbers as CSV."""
 
 import csv
 import html
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from app.figures import payload, theme
 from app.figures.panel import Table
-from app.lessons import catalog
-from app.lessons.link import Drawing, Link
+from app.lessons import catalog, reproduction
+from app.lessons.comparison import changed_metrics, changed_settings
+from app.lessons.link import NOW, PINNED, Drawing, Link
 from engine.errors import LearnscopeError
-from engine.experiment import Run, metric_text
-from engine.settings import as_text
+from engine.experiment import Result, Run, metric_text
+from engine.settings import Settings
 
-HANDOUT = """<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>{title}</title><link rel="icon" href="data:,">
-<style>body {{ color: {ink}; font-family: {font}; margin: 32px auto; max-width: 1100px; padding: 0 16px; }}
-section {{ margin-top: 40px; }}
-{css}</style><script>{plotly}</script></head>
-<body><h1>{title}</h1><p>{question}</p><p><code>{settings}</code></p>
-<ul>{metrics}</ul>
-{sections}
-<script>{stage}
-const payloads = {payloads};
-document.querySelectorAll("section").forEach((section, index) => new Stage(section).show(payloads[index]));
-</script></body></html>
-"""
+Finished = Callable[[Settings], Result | None]
+Section = tuple[Link, Drawing]
+
+HANDOUT = Path(__file__).with_name("handout.html")
 
 
 @contextmanager
@@ -52,52 +45,69 @@ def make_folder(folder: Path) -> None:
 def write(run: Run, folder: Path) -> Path:
     """Returns the handout's path. It holds every view that this one run is enough for."""
     name = run.settings.experiment
-    views = list(_views(run))
+    lesson = catalog.load(name)
+    link, finished = Link(lesson, run.settings, lesson.views[0]), {run.settings: run.result}.get
+    drawn = sections(link, finished)
     with _writing(folder):
-        _write_csv(
-            folder / f"{name}-metrics.csv", {"metric": list(run.metrics), "value": list(run.metrics.values())}
-        )
-        for link, drawing in views:
-            for number, panel in enumerate(drawing.panels, start=1):
+        metrics = {"metric": list(run.metrics), "value": list(run.metrics.values())}
+        (folder / f"{name}-metrics.csv").write_bytes(csv_bytes(metrics))
+        for section, drawing in drawn:
+            for index, panel in enumerate(drawing.panels):
                 if panel.table:
-                    _write_csv(folder / f"{name}-{link.view.name}-{number}.csv", panel.table)
-        handout = folder / f"{name}.html"
-        handout.write_text(_handout(run, views), encoding="utf-8")
-    return handout
+                    (folder / f"{file_name(section, index)}.csv").write_bytes(csv_bytes(panel.table))
+        (folder / f"{name}.html").write_text(handout(link, drawn, finished), encoding="utf-8")
+    return folder / f"{name}.html"
 
 
-def _views(run: Run) -> Iterator[tuple[Link, Drawing]]:
-    lesson = catalog.load(run.settings.experiment)
-    for view in lesson.views:
-        link = Link(lesson, run.settings, view, guide=None, prediction=None, rest={})
-        if list(link.runs().values()) == [run.settings]:
-            yield link, link.draw(dict.fromkeys(link.runs(), run.result))
+def file_name(link: Link, panel: int) -> str:
+    return f"{link.settings.experiment}-{link.view.name}-{panel + 1}"
 
 
-def _handout(run: Run, views: list[tuple[Link, Drawing]]) -> str:
-    page = catalog.PAGES[run.settings.experiment]
-    return HANDOUT.format(
+def sections(link: Link, finished: Finished, shown: Drawing | None = None) -> list[Section]:
+    """The view on the screen, if any, and then each other whose runs have all ended."""
+    found = [(link, shown)] if shown else []
+    for view in link.lesson.views:
+        if shown and view is link.view:
+            continue
+        other = replace(link, view=view, guide=None, rest={})
+        results = {label: result for label, run in other.runs().items() if (result := finished(run))}
+        if results.keys() == other.runs().keys():
+            found.append((other, other.draw(results)))
+    return found
+
+
+def handout(link: Link, drawn: Sequence[Section], finished: Finished) -> str:
+    page = catalog.PAGES[link.settings.experiment]
+    payloads = [payload.payload(drawing.panels, drawing.step) for _, drawing in drawn]
+    sources = (re.sub(r"\*(.+?)\*", r"<cite>\1</cite>", html.escape(text)) for text in link.lesson.sources)
+    return Template(HANDOUT.read_text(encoding="utf-8")).substitute(
         title=html.escape(page.title),
         question=html.escape(page.question),
-        settings=html.escape(" ".join(f"{name}={as_text(value)}" for name, value in run.settings)),
-        metrics="".join(f"<li>{html.escape(f'{k}: {metric_text(v)}')}</li>" for k, v in run.metrics.items()),
+        facts="".join(f"<li>{html.escape(fact)}</li>" for fact in _facts(link, finished)),
         sections="\n".join(
-            f"<section><h2>{html.escape(link.view.title)}</h2></section>" for link, _ in views
+            f"<section><h2>{html.escape(each.view.title)}</h2></section>" for each, _ in drawn
         ),
+        commands=html.escape(reproduction.commands(filter(None, (link.settings, link.rival)))),
+        sources="".join(f"<li>{source}</li>" for source in sources),
         # No "<" may reach the script element, or a viewer's text could end it.
-        payloads=json.dumps([payload.payload(drawing.panels) for _, drawing in views]).replace(
-            "<", "\\u003c"
-        ),
+        payloads=json.dumps(payloads).replace("<", "\\u003c"),
         ink=theme.INK,
         font=theme.FONT,
         css=payload.STAGE_CSS.read_text(encoding="utf-8"),
         plotly=payload.PLOTLY_JS.read_text(encoding="utf-8"),
-        stage=payload.STAGE_JS.read_text(encoding="utf-8"),
+        stage=payload.script(),
     )
 
 
-def _write_csv(path: Path, table: Table) -> None:
-    path.write_bytes(csv_bytes(table))
+def _facts(link: Link, finished: Finished) -> list[str]:
+    notes = list(link.settings.notes())
+    if not link.rival:
+        result = finished(link.settings)
+        return notes + [f"{k}: {metric_text(v)}" for k, v in (result.metrics if result else {}).items()]
+    differences = changed_settings(link.rival, link.settings)
+    pinned, now = (finished(link.runs()[label]) for label in (PINNED, NOW))
+    differences += changed_metrics(pinned.metrics, now.metrics) if pinned and now else []
+    return notes + [f"{d.name}: {d.pinned} pinned, {d.now} now" for d in differences]
 
 
 def csv_bytes(table: Table) -> bytes:
@@ -107,5 +117,7 @@ def csv_bytes(table: Table) -> bytes:
 
 
 def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{value}" if isinstance(value, str) and re.match(r"[=+\-@\t\r](?![\d.]+$)", value) else value
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. NaN is an empty cell."""
+    if isinstance(value, str):
+        return f"'{value}" if re.match(r"[=+\-@\t\r](?![\d.]+$)", value) else value
+    return value if value == value else ""

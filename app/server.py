@@ -1,12 +1,12 @@
 """Starts the workers and serves the app."""
 
 import gc
-import logging
 import signal
 import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib.util import find_spec
 from threading import Thread
 from typing import Any
 
@@ -16,27 +16,29 @@ from starlette.requests import Request as WebRequest
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
+from app.addresses import EVERY_INTERFACE, for_the_class
 from app.figures import payload, theme
-from app.lessons import catalog
-from app.lessons.link import guide_params, read
 from app.shell import site, stage
 from app.shell.text import notice
 from app.shell.waiting import Trainer
+from app.warm_up import likely_runs
 from engine.errors import LearnscopeError
 from engine.jobs.cache import ResultCache, default_folder
 from engine.jobs.queue import JobQueue
-from engine.jobs.request import Request
-from engine.jobs.worker import ProcessWorker
+from engine.jobs.worker import ProcessWorker, Worker, usual_count
 from engine.uploads import MOST_MEGABYTES
 
-log = logging.getLogger(__name__)
 
-
-def serve(host: str, port: int, *, browser: bool, device: str, workers: int) -> None:
+def serve(
+    host: str, port: int, *, browser: bool, device: str, workers: int | None, scheduler: str | None
+) -> None:
     _check_free(host, port)
-    trainer = Trainer(
-        JobQueue([ProcessWorker() for _ in range(workers)], ResultCache(default_folder())), device
-    )
+    queue = JobQueue(_workers(workers, scheduler), ResultCache(default_folder()))
+    reachable = for_the_class(host, port)
+    trainer = Trainer(queue, device, next(iter(reachable), ""))
+    if reachable:
+        print(f"For the class: {' or '.join(reachable)}", flush=True)
+        print("There is no login: anyone who can reach that address can use the app.", flush=True)
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
@@ -52,6 +54,17 @@ def serve(host: str, port: int, *, browser: bool, device: str, workers: int) -> 
     app = st.App(script, lifespan=lifespan, routes=routes, on_script_error=_apologise)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # an orderly exit frees the workers' semaphores
     app.run(config=_config(host, port, browser))
+
+
+def _workers(count: int | None, scheduler: str | None) -> list[Worker]:
+    if not scheduler:
+        return [ProcessWorker(slot) for slot in range(count or usual_count())]
+    if not find_spec("distributed"):
+        raise LearnscopeError("--scheduler needs Dask. Install it with: pip install 'distributed>=2025.1'")
+    from engine.jobs.cluster import Cluster
+
+    cluster = Cluster(scheduler)
+    return [cluster] * (count or max(2, cluster.size()))
 
 
 def _check_free(host: str, port: int) -> None:
@@ -79,7 +92,7 @@ def _config(host: str, port: int, browser: bool) -> dict[str, Any]:
         "server.fileWatcherType": "none",
         "server.maxUploadSize": MOST_MEGABYTES,
         # Without an address to print, Streamlit asks an outside service for this machine's.
-        "browser.serverAddress": "localhost" if host in ("0.0.0.0", "::") else host,
+        "browser.serverAddress": "localhost" if host in EVERY_INTERFACE else host,
         "browser.gatherUsageStats": False,
         "logger.level": "warning",
         "client.toolbarMode": "viewer",
@@ -101,21 +114,6 @@ def _apologise(error: Exception) -> bool:
 
 
 def _warm_up(trainer: Trainer) -> None:
-    """Load the lessons, and queue their opening views, then their other views and guided experiments."""
-    later = []
-    for name in catalog.PAGES:
-        try:
-            lesson = catalog.load(name)
-        except Exception:
-            log.exception("The %s page could not be loaded", name)
-            continue
-        links = [*({"view": view.name} for view in lesson.views), *map(guide_params, lesson.guides)]
-        opening, *others = (
-            [Request(settings, trainer.device) for settings in read(lesson, link).runs().values()]
-            for link in links
-        )
-        trainer.queue.prefetch(opening)
-        later += others
-    gc.freeze()  # Streamlit collects garbage after each rerun, and need not look through torch every time
-    for requests in later:
-        trainer.queue.prefetch(requests)
+    for runs in likely_runs():
+        trainer.prepare(runs)
+        gc.freeze()  # Streamlit collects garbage after each rerun, and need not look through torch every time

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from engine.settings import Settings
 
@@ -62,7 +62,13 @@ class Run:
         return self.result.metrics
 
 
-def metric_text(value: Any) -> str:
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def metric_text(value: Any, digits: int = 4) -> str:
     if isinstance(value, list):
-        return ", ".join(map(metric_text, value))
-    return f"{value:.4g}" if isinstance(value, float) else "not measured" if value is None else str(value)
+        return ", ".join(metric_text(item, digits) for item in value)
+    if isinstance(value, float):
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    return "not measured" if value is None else str(value)

@@ -1,6 +1,7 @@
 """Declare a setting once; its widget, link parameter, argument and reference entry derive from that."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -106,6 +107,25 @@ class Settings(BaseModel):
         """Widget options (value -> label) that depend on other settings, by setting name."""
         return {}
 
+    def options(self, name: str) -> Mapping[Any, str]:
+        """What the setting's widget offers, by value. Empty for free text."""
+        about, kind = self.about(name), type(self).model_fields[name].annotation
+        if kind is bool:
+            return {False: "Off", True: "On"}
+        stops = {stop: about.labels.get(stop, f"{stop:g}") for stop in about.stops}
+        return self.offers().get(name) or about.choices or stops
+
+    def label(self, name: str) -> str:
+        """The setting's value as a person reads it."""
+        value = getattr(self, name)
+        if name in self.uploads():
+            return self.uploads()[name].name
+        return self.options(name).get(value) or as_text(value) or "empty"
+
+    def outdated_by(self, name: str) -> set[str]:
+        """The settings that go back to their defaults when a widget changes this one."""
+        return set()
+
     def adopting(self, name: str, token: str) -> Self:
         """These settings with a fresh upload as `name`. Raises LearnscopeError if the file is of no use."""
         return self.but(**{name: token})
@@ -128,6 +148,14 @@ class Settings(BaseModel):
 
     def missing(self) -> list[Download]:
         return [download for download in self.downloads() if not download.present()]
+
+    def without_downloads(self) -> Self:
+        """The nearest settings that need nothing which is missing."""
+        for name, default in self.defaults().items():
+            with suppress(BadSetting):
+                if len((nearer := self.but(**{name: default})).missing()) < len(self.missing()):
+                    return nearer.without_downloads()
+        return type(self)() if self.missing() else self
 
     def files(self) -> dict[str, Path]:
         """The files and folders that the settings name."""

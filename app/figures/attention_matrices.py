@@ -48,14 +48,21 @@ def probability_matrix(
 
 
 def matrices_in_a_row(
-    stages: Stages, labels: Sequence[str], mask: str, query: int, height: int, *, with_output: bool = False
+    stages: Stages,
+    labels: Sequence[str],
+    mask: str,
+    query: int,
+    height: int,
+    *,
+    with_output: bool = False,
+    limit: float = 0,
 ) -> go.Figure:
-    """A click on a row gives its position."""
+    """A click on a row gives its position. The scores' colours reach `limit` at least."""
     size = len(labels)
     lefts = [1.09 * size * place for place in range(3)]
     right = lefts[2] + size - 0.5
     font = {"size": 16 if size <= 4 else theme.FONT_SIZE}
-    limit = float(np.abs(stages.scores).max())
+    limit = max(limit, float(np.abs(stages.scores).max()))
     hover = [_attends_to(stages, labels, row) for row in range(size)]
     traces = [
         *_score_matrices(stages, mask, lefts[1], limit, font),

@@ -54,6 +54,13 @@ def span(values: Any, margin: float = 0.12) -> tuple[float, float]:
     return (low - room if low < 0 else 0.0), high + room
 
 
+def padded(values: Any, *, log: bool = False) -> tuple[float, float]:
+    """A range that holds the values' markers whole. A logarithmic axis takes it in powers of ten."""
+    low, high = (float(np.log10(end) if log else end) for end in (np.min(values), np.max(values)))
+    room = 0.06 * (high - low) or 0.5
+    return low - room, high + room
+
+
 def bars(
     positions: Any, values: Any, colour: Any, form: str = ".2f", *, across: bool = False, **more: Any
 ) -> Trace:

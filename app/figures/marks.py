@@ -45,7 +45,7 @@ def around(rectangle: Rectangle) -> Path:
 
 
 def lines(paths: Sequence[Path], colour: str, width: float = 1, dash: str = "solid", **more: Any) -> Trace:
-    x, y = (np.array([at for path in paths for at in (*path[k], np.nan)], np.float32) for k in (0, 1))
+    x, y = (np.array([at for path in paths for at in (*path[k], np.nan)], float) for k in (0, 1))
     line = {"color": colour, "width": width, "dash": dash, "simplify": False}
     quiet = {"hoverinfo": "skip", "showlegend": "name" in more}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, **quiet, **more}

@@ -1,13 +1,16 @@
 """What a view returns: panels, each with its figure, its numbers and its caption."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import plotly.graph_objects as go
 
+from app.figures.pad import Pad
+
 Table = Mapping[str, Sequence[Any] | np.ndarray]  # column title -> values
+Changes = Mapping[str, str | None]  # a link's parameters; None removes one
 Trace = Any  # a Plotly trace, or the same as a dict, which is far quicker to build
 
 
@@ -35,3 +38,6 @@ class Panel:
     click: str = ""  # the view control that a click sets, to the `customdata` of the point
     text: str = ""  # shown as typed, in a fixed-width font
     download: str = ""  # a file name, to put a button for the table as CSV under the picture
+    place: Callable[[Any, float, float], Changes] | None = None  # the latest settings and a click's (x, y)
+    pad: Pad | None = None  # in place of a figure
+    role: Literal["", "pinned", "now"] = ""  # a "now" panel shares the scales of a "pinned" one before it

@@ -9,11 +9,10 @@ import plotly.graph_objects as go
 
 from app.figures import theme
 from app.figures.basics import NO_AXIS, Axis, axis, colour_bar, figure, literal
-from app.figures.marks import Rectangle, around, dots, tiles, top_legend
+from app.figures.marks import Rectangle, around, dots, lines, tiles, top_legend
 from app.figures.panel import Trace
 from app.figures.table_axes import (
     abridged,
-    exact_lines,
     key_names,
     key_remark,
     level_ticks,
@@ -133,7 +132,7 @@ def regions(tree: Tree, table: Table, plane: Plane, *, clickable: bool = False) 
     )
     filled = tiles([(*box.x, *box.y) for box in boxes], fill, **({"customdata": nodes} if clickable else {}))
     edged = _joined(boxes) if _strips(plane) <= MOST_EDGED_STRIPS else []
-    return [filled, exact_lines([around(joined) for joined in edged], theme.MUTED, 0.8)]
+    return [filled, lines([around(joined) for joined in edged], theme.MUTED, 0.8)]
 
 
 def region_outline(tree: Tree, plane: Plane, nodes: Sequence[int]) -> Trace:
@@ -141,7 +140,7 @@ def region_outline(tree: Tree, plane: Plane, nodes: Sequence[int]) -> Trace:
     route = tree.keeping(np.isin(np.arange(len(tree.low)), above))
     every = node_boxes(route, plane) if _strips(plane) <= MOST_BOXES else []
     boxes = [box for box in every if box.node in nodes]
-    return exact_lines([around(joined) for joined in _joined(boxes)], theme.CHOSEN, 3)
+    return lines([around(joined) for joined in _joined(boxes)], theme.CHOSEN, 3)
 
 
 def _strips(plane: Plane) -> int:
@@ -192,7 +191,7 @@ def _borders(answers: np.ndarray, over: Rectangle) -> Trace:
     x, y = np.linspace(*over[:2], answers.shape[1] + 1), np.linspace(*over[2:], answers.shape[0] + 1)
     upright = [((x[at], x[at]), (y[start], y[end])) for at, start, end in _changes(answers.T)]
     level = [((x[start], x[end]), (y[at], y[at])) for at, start, end in _changes(answers)]
-    return exact_lines([*upright, *level], theme.INK, 1)
+    return lines([*upright, *level], theme.INK, 1)
 
 
 def _changes(answers: np.ndarray) -> list[tuple[int, int, int]]:

@@ -1,25 +1,32 @@
-"""Panels as the JSON that `stage.js` draws, in the app and in a handout alike."""
+"""Panels as the JSON that the scripts in `browser/` draw, in the app and in a handout alike."""
 
 import base64
 import json
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import plotly
 
-from app.figures import theme
+from app.figures import shared_scales, theme
 from app.figures.panel import Panel
 
-STAGE_JS = Path(__file__).with_name("stage.js")
-STAGE_CSS = Path(__file__).with_name("stage.css")
+BROWSER = Path(__file__).with_name("browser")
+STAGE_JS = [BROWSER / f"{name}.js" for name in ("elements", "pad", "panel_view", "player", "stage")]
+STAGE_CSS = BROWSER / "stage.css"
 PLOTLY_JS = Path(plotly.__file__).parent / "package_data" / "plotly.min.js"
 PACKED = {"x", "y", "z"}  # long arrays under these names travel as binary
 
 
+def script() -> str:
+    return "\n".join(part.read_text(encoding="utf-8") for part in STAGE_JS)
+
+
 def payload(panels: Sequence[Panel], step: int | None = None) -> str:
-    recorded = next((panel for panel in panels if panel.steps), None)
+    played = sorted(panels, key=lambda panel: panel.role == "pinned")  # the present run sets the pace
+    recorded = next((panel for panel in played if panel.steps), None)
     opening = (recorded.opening if step is None else step) % len(recorded.steps) if recorded else 0
     scene = {
         "panels": [_panel(panel) for panel in panels],
@@ -27,17 +34,25 @@ def payload(panels: Sequence[Panel], step: int | None = None) -> str:
         "opening": opening,
         "template": theme.TEMPLATE,
     }
-    return json.dumps(_plain(scene), allow_nan=False, separators=(",", ":"))
+    sent = _plain(scene)
+    for before, after in pairwise(sent["panels"]):
+        if (before["role"], after["role"]) == ("pinned", "now"):
+            shared_scales.share(before, after)
+    return json.dumps(sent, allow_nan=False, separators=(",", ":"))
 
 
 def _panel(panel: Panel) -> dict[str, Any]:
+    drawn = panel.figure or panel.text or panel.pad
     return {
         "title": panel.title,
         "caption": panel.caption,
         "width": panel.width,
         "click": panel.click,
         "text": panel.text,
-        "table": None if panel.figure or panel.text else [[name, list(v)] for name, v in panel.table.items()],
+        "place": panel.place is not None,
+        "role": panel.role,
+        "pad": panel.pad and panel.pad.sent(),
+        "table": None if drawn else [[name, list(values)] for name, values in panel.table.items()],
         "figure": panel.figure and {"data": panel.figure.data, "layout": panel.figure.layout},
         "steps": [{"data": s.traces, "caption": s.caption, "layout": s.layout} for s in panel.steps],
     }

@@ -1,14 +1,13 @@
 """Axes and keys for a table's columns, whatever their names, levels and sizes."""
 
 from collections.abc import Sequence
-from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
 
-from app.figures import marks, theme
+from app.figures import theme
 from app.figures.basics import Axis, literal
-from app.figures.marks import LETTER, Path, dots
+from app.figures.marks import LETTER, dots
 from app.figures.panel import Trace
 from engine.data.tables import Column
 
@@ -33,12 +32,6 @@ def _letters(text: str) -> float:
         sum(2.2 if east_asian_width(letter) in "WF" else 1.25 if letter.isupper() else 1 for letter in text)
         - 0.25
     )
-
-
-def exact_lines(paths: Sequence[Path], *look: Any, **more: Any) -> Trace:
-    """Lines in a column's own units. Single precision would round a Unix time by a minute."""
-    x, y = (np.array([at for path in paths for at in (*path[k], np.nan)], float) for k in (0, 1))
-    return marks.lines([], *look, **more) | {"x": x, "y": y}
 
 
 def value_ticks(column: Column, low: float, high: float, pixels: float) -> Axis:

@@ -1,8 +1,10 @@
 """Every page by name. A lesson loads when it is first opened, so the home page paints before torch loads."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from threading import Lock
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -82,5 +84,10 @@ _importing = Lock()  # two threads that import torch at once can each see it hal
 
 
 def load(name: str) -> "Lesson":
+    return import_in_turn(f"app.lessons.{name.replace('-', '_')}").LESSON
+
+
+@cache  # so that a page which has loaded never waits for one that has not
+def import_in_turn(module: str) -> ModuleType:
     with _importing:
-        return import_module(f"app.lessons.{name.replace('-', '_')}").LESSON
+        return import_module(module)

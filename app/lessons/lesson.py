@@ -31,6 +31,7 @@ class View:
     runs: Runs = this_run
     hides: Sequence[str] = ()  # settings that `runs` overrides
     shows: Sequence[str] = ()  # settings that the view reads itself, though no run does
+    waits: bool = True  # false if it can be drawn before any run has arrived
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from app.figures.panel import Panel
+from app.lessons import comparison, staging, sweep
 from app.lessons.lesson import Guide, Lesson, View
+from app.lessons.link_settings import Params, read_settings, spelled
 from app.lessons.scene import Scene
-from engine.errors import BadSetting
+from app.lessons.staging import Staging
 from engine.experiment import Result
 from engine.settings import Settings, as_text, hint, quoted
-from engine.uploads import is_token
 
-Params = dict[str, str]
 Named = TypeVar("Named", View, Guide)
 
-RESERVED = ("view", "step", "guide", "prediction")
+RESERVED = ("view", "step", "guide", "prediction", *staging.PARAMETERS)
+PIN = "pin."  # before the name of each pinned setting
+PINNED, NOW = "The pinned run", "The present run"  # the labels of the two runs whose metrics are compared
 
 
 @dataclass(frozen=True)
@@ -31,25 +33,47 @@ class Link:
     lesson: Lesson
     settings: Settings
     view: View
-    guide: Guide | None
-    prediction: int | None
-    rest: Params  # view controls and the step, which only a finished result can judge
+    guide: Guide | None = None
+    prediction: int | None = None
+    rest: Params = field(default_factory=dict)  # view controls and the step, which only a result can judge
     notices: list[str] = field(default_factory=list)
     pinned: Settings | None = None
+    staging: Staging = field(default_factory=Staging)
 
     def with_settings(self, settings: Settings) -> "Link":
         """The same view of another run, where the last one's controls and guide may not apply."""
         return replace(self, settings=settings, guide=None, prediction=None, rest={})
 
-    def runs(self) -> dict[str, Settings]:
+    @property
+    def rival(self) -> Settings | None:
+        """The pinned settings, once they differ from the present ones."""
+        return (
+            self.pinned if self.pinned and comparison.changed_settings(self.pinned, self.settings) else None
+        )
+
+    def own_runs(self) -> dict[str, Settings]:
         return {
             **self.view.runs(self.settings),
             **(self.guide.also_runs(self.settings) if self.guide else {}),
         }
 
-    def draw(self, results: Mapping[str, Result]) -> Drawing:
+    def runs(self) -> dict[str, Settings]:
+        if not (rival := self.rival):
+            return self.own_runs()
+        pinned = {f"Pinned {label}": run for label, run in self.view.runs(rival).items()}
+        return self.own_runs() | {NOW: self._scored(self.settings), PINNED: self._scored(rival)} | pinned
+
+    def _scored(self, settings: Settings) -> Settings:
+        runs = list(self.view.runs(settings).values())
+        return runs[0] if len(runs) == 1 else settings
+
+    def can_draw(self, results: Container[str]) -> bool:
+        needed = self.view.runs(self.settings)
+        return not (needed and self.view.waits) or any(label in results for label in needed)
+
+    def draw(self, results: Mapping[str, Result], sketch: str = "") -> Drawing:
         own = {label: results[label] for label in self.view.runs(self.settings) if label in results}
-        scene = Scene(self.settings, own, self.rest)
+        scene = Scene(self.settings, own, self.rest, sketch)
         panels = self.view.draw(scene)
         player: Scene = Scene(self.settings, {}, self.rest)
         if steps := next((len(panel.steps) for panel in panels if panel.steps), 0):
@@ -61,52 +85,85 @@ class Link:
             for name in self.rest
             if name not in known
         ]
+        reaches = dict(scene.reaches)
+        if pinned := self._draw_pinned(results, scene):
+            panels = panels if scene.reaches == reaches else self.view.draw(scene)
+            panels = comparison.paired(pinned, panels)
         return Drawing(scene, panels, step, [*scene.notices, *player.notices, *unknown])
 
-    def params(self, drawing: Drawing | None = None) -> Params:
-        """The shortest link to what is shown. Until there is a drawing, view controls pass unjudged."""
-        defaults = self.lesson.defaults()
-        params = {name: as_text(value) for name, value in self.settings if value != defaults[name]}
-        if self.view is not self.lesson.views[0]:
+    def _draw_pinned(self, results: Mapping[str, Result], now: Scene) -> Sequence[Panel]:
+        if not (rival := self.rival):
+            return []
+        labels = self.view.runs(rival)
+        own = {label: results[f"Pinned {label}"] for label in labels if f"Pinned {label}" in results}
+        if labels and not own:
+            return []
+        given = self.rest | _controls(now, in_full=True)
+        return self.view.draw(Scene(rival, own, given, now.sketched, now.reaches))
+
+    def params(self, drawing: Drawing | None = None, *, in_full: bool = False) -> Params:
+        """The shortest link to what is shown, or one that no change of a default can alter.
+
+        Until there is a drawing, view controls pass unjudged.
+        """
+        params = spelled(self.lesson, self.settings, in_full=in_full)
+        if in_full or self.view is not self.lesson.views[0]:
             params["view"] = self.view.name
         if self.guide:
             params["guide"] = self.guide.name
         if self.prediction is not None:
             params["prediction"] = str(self.prediction)
+        if self.pinned:  # its seed is always there, so that pinned defaults leave a trace
+            pinned = spelled(self.lesson, self.pinned, in_full=in_full) | {"seed": str(self.pinned.seed)}
+            params |= {PIN + name: value for name, value in pinned.items()}
+        params |= self.staging.params()
         if drawing is None:
             return params | self.rest
-        params |= {c.name: as_text(c.value) for c in drawing.scene.controls.values() if c.value != c.default}
+        params |= _controls(drawing.scene, in_full=in_full)
         return params if drawing.step is None else params | {"step": str(drawing.step)}
+
+
+def _controls(scene: Scene, *, in_full: bool) -> Params:
+    return {c.name: as_text(c.value) for c in scene.controls.values() if in_full or c.value != c.default}
 
 
 def read(lesson: Lesson, params: Mapping[str, str], uploads: Container[str] = ()) -> Link:
     """`uploads` has the tokens of this viewer's own files; a link may name no other."""
     notices: list[str] = []
     guide = _named("guide", lesson.guides, params, notices)
-    if guide:
-        set_up = guide_params(guide)
-        if any(params[name] != set_up.get(name) for name in params.keys() & _decisive(lesson, guide)):
-            guide = None  # the link has moved on from the experiment, so its verdict would not apply
-        else:
-            params = set_up | dict(params)
-    view = _named("view", lesson.views, params, notices) or lesson.views[0]
-    fields = lesson.settings.model_fields
-    given = {name: v for name, v in params.items() if name in fields}
-    settings = _settings(lesson, _without_files(lesson, given, uploads, notices), notices)
-    predictions = {str(index): index for index in range(len(guide.predictions))} if guide else {}
+    if guide and _moved_on(lesson, guide, params):
+        guide = None  # its verdict would not apply
+    params = (guide_params(guide) if guide else {}) | dict(params)
+    given = {name: value for name, value in params.items() if name in lesson.defaults()}
+    settings = read_settings(lesson, given, uploads, notices)
+    pins = {name.removeprefix(PIN): value for name, value in params.items() if name.startswith(PIN)}
+    pin_notices: list[str] = []
+    pinned = read_settings(lesson, pins, uploads, pin_notices) if pins else None
+    notices += [f"for the pinned run, {text}" for text in pin_notices]
     rest = {
-        name: v for name, v in params.items() if name == "step" or not (name in fields or name in RESERVED)
+        name: value
+        for name, value in params.items()
+        if name == "step" or not (name in given or name in RESERVED or name.startswith(PIN))
     }
-    return Link(lesson, settings, view, guide, predictions.get(params.get("prediction", "")), rest, notices)
+    if params.get("view") == sweep.NAME:
+        view = sweep.view(lesson, settings, rest)
+    else:
+        view = _named("view", lesson.views, params, notices) or lesson.views[0]
+    predictions = {str(index): index for index in range(len(guide.predictions))} if guide else {}
+    prediction = predictions.get(params.get("prediction", ""))
+    staged = staging.read_staging(settings, params, notices)
+    return Link(lesson, settings, view, guide, prediction, rest, notices, pinned, staged)
 
 
 def guide_params(guide: Guide) -> Params:
     return {name: as_text(value) for name, value in guide.link.items()} | {"guide": guide.name}
 
 
-def _decisive(lesson: Lesson, guide: Guide) -> set[str]:
-    """The parameters that a guide's outcome rests on. It should hold for any seed."""
-    return {*lesson.settings.model_fields, *guide.link, "view"} - {"seed", "step"}
+def _moved_on(lesson: Lesson, guide: Guide, params: Mapping[str, str]) -> bool:
+    """Whether the link departs from what the guide's outcome rests on. That should hold for any seed."""
+    set_up = {**lesson.defaults(), "view": lesson.views[0].name, **guide.link}
+    decisive = params.keys() & set_up.keys() - {"seed", "step"}
+    return any(params[name] != as_text(set_up[name]) for name in decisive)
 
 
 def _named(name: str, items: Sequence[Named], params: Mapping[str, str], notices: list[str]) -> Named | None:
@@ -114,34 +171,3 @@ def _named(name: str, items: Sequence[Named], params: Mapping[str, str], notices
     if name in params and params[name] not in by_name:
         notices.append(f"{name}: must be one of {', '.join(by_name)}, not {quoted(params[name])}.")
     return by_name.get(params.get(name, ""))
-
-
-def _without_files(lesson: Lesson, given: Params, uploads: Container[str], notices: list[str]) -> Params:
-    kept = {}
-    for name, value in given.items():
-        about = lesson.settings.about(name)
-        if not about.or_file or value in (about.choices or [""]) or value in uploads:
-            kept[name] = value
-        elif is_token(value):
-            notices.append(
-                f"{name}: an upload lasts only while its browser tab stays on Learnscope, and this tab does "
-                "not have it. Upload the file again. Using the default."
-            )
-        else:
-            choose = f"must be one of {', '.join(about.choices)}; " if about.choices else ""
-            notices.append(
-                f"{name}: {choose}a link cannot name a file such as {quoted(value)}. Using the default."
-            )
-    return kept
-
-
-def _settings(lesson: Lesson, given: Params, notices: list[str]) -> Settings:
-    """Drops bad values one by one, keeping the good ones."""
-    while True:
-        try:
-            return lesson.settings.parse({**lesson.opens_with, **given})
-        except BadSetting as error:
-            # A default can be at odds with another value, which then has to go.
-            dropped = error.name if error.name in given else list(given)[-1]
-            notices.append(f"{error} Using the default{'' if dropped == error.name else f' for {dropped}'}.")
-            del given[dropped]

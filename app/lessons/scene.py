@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
+from app.figures.pad import Pad
 from engine.experiment import Result
 from engine.settings import Settings, Value, as_text, quoted
 
@@ -38,6 +39,8 @@ class Scene(Generic[S, R]):
     settings: S
     results: Mapping[str, R]  # those that have arrived, by label
     given: Mapping[str, str] = field(default_factory=dict)
+    sketched: str = ""  # what the viewer last drew, which no link holds
+    reaches: dict[str, float] = field(default_factory=dict)  # shared with a pinned run's scene
     controls: dict[str, Control] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
@@ -96,6 +99,15 @@ class Scene(Generic[S, R]):
         control = Control("grid", name, title, usual, usual, dict(enumerate(names)), help)
         allowed = f"{default.size} numbers from -{LARGEST_CELL} to {LARGEST_CELL}, with commas between"
         return grid_cells(self._declare(control, value, allowed)).reshape(default.shape)
+
+    def reach(self, name: str, largest: float) -> float:
+        """The end of a colour scale that the view applies itself, widened to hold a pinned run's too."""
+        self.reaches[name] = max(largest, self.reaches.get(name, largest))
+        return self.reaches[name]
+
+    def sketch(self, start: np.ndarray) -> Pad:
+        """An image that the viewer may draw on. A drawing begun on another image is set aside."""
+        return Pad.continuing(start, self.sketched)
 
     def _declare(self, control: Control, value: Value | None, allowed: str) -> Any:
         name = control.name

@@ -23,9 +23,14 @@ def go(params: Mapping[str, str]) -> None:
 
 
 def start_afresh(params: Mapping[str, str]) -> None:
-    """Go there, and have the player forget the step it was left at, which only the browser knows."""
-    st.session_state["fresh starts"] = fresh_starts() + 1
+    forget_browser_state()
     go(params)
+
+
+def forget_browser_state() -> None:
+    """Drop what no link holds: the step that the player was left at, and a drawing."""
+    st.session_state["fresh starts"] = fresh_starts() + 1
+    st.session_state.pop("sketch", None)
 
 
 def fresh_starts() -> int:
@@ -38,9 +43,13 @@ def showing(params: Params) -> None:
 
 
 def change(name: str, value: str | None, *, keep_step: bool) -> None:
-    """Set one parameter, or with None remove it."""
-    params = dict(st.session_state.get("showing", {}))
-    if not keep_step:
-        params.pop("step", None)
-    params.pop(name, None)
-    go(params if value is None else params | {name: value})
+    change_many({name: value}, keep_step=keep_step)
+
+
+def change_many(changes: Mapping[str, str | None], *, keep_step: bool) -> None:
+    """Set these parameters, and remove those given as None."""
+    params = {name: v for name, v in st.session_state.get("showing", {}).items() if name not in changes}
+    params.pop("step", None)
+    if keep_step and "step" in current():  # the player may have moved it since the page was drawn
+        params["step"] = current()["step"]
+    go(params | {name: value for name, value in changes.items() if value is not None})

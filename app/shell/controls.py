@@ -19,8 +19,7 @@ ROW_LETTERS = 44
 
 def setting_control(lesson: Lesson, settings: Settings, name: str) -> Control:
     about, value = settings.about(name), getattr(settings, name)
-    stops = {stop: about.labels.get(stop, f"{stop:g}") for stop in about.stops}
-    options = settings.offers().get(name) or about.choices or stops
+    options = settings.options(name)
     if about.accepts:
         options = {**(about.choices or {"": "None"}), **uploads.options(about)}
     kind: Kind = "toggle" if isinstance(value, bool) else "slider"
@@ -47,7 +46,8 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
             uploads.adopt(st.session_state["link"], control.name, find(str(value)))
             return
         text = None if value == control.default else as_text(value)
-        address.change(control.name, text, keep_step=not retrains)
+        outdated = st.session_state["link"].settings.outdated_by(control.name)
+        address.change_many({**dict.fromkeys(outdated), control.name: text}, keep_step=not retrains)
 
     if control.kind == "grid":
         _grid(control, write)

@@ -10,6 +10,10 @@ def ask_for(name: str) -> None:
     st.session_state["dialog"] = name
 
 
+def is_open() -> bool:
+    return "dialog" in st.session_state
+
+
 def close() -> None:
     st.session_state.pop("dialog", None)
 

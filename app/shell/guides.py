@@ -59,7 +59,8 @@ def verdict(link: Link, results: Mapping[str, Result]) -> None:
         opening = "As you predicted" if link.prediction == guide.expected else "Not as you predicted"
         headline, why = f"{opening}: {usual[0].lower()}{usual[1:]}.", guide.why
     st.html(
-        f'<div class="ls-notice ls-verdict" role="status"><p>{html.escape(guide.question)} '
+        f'<div class="ls-notice ls-verdict" role="status"><p>'
+        f'<span class="ls-asked">{html.escape(guide.question)}</span> '
         f"<strong>{html.escape(headline)}</strong></p>"
         f"<p>{marked_up(outcome.happened)} {marked_up(why)}</p></div>"
     )

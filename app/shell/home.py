@@ -7,6 +7,7 @@ from streamlit.navigation.page import Page
 
 import assets
 from app.lessons import catalog
+from app.lessons.paths import PATHS
 
 THUMBNAILS = assets.FOLDER / "thumbnails"
 CARD_WIDTH = 230
@@ -17,6 +18,9 @@ def show(targets: Mapping[str, Page]) -> None:
         '<header class="ls-heading ls-home"><h1>Learnscope</h1>'
         "<p>Look inside a model as it learns. Change a setting, and it trains again.</p></header>"
     )
+    with st.container(horizontal=True):
+        for name in PATHS:
+            _lecture(name, targets)
     with st.container(horizontal=True, key="gallery"):
         for group in dict.fromkeys(page.group for page in catalog.PAGES.values()):
             pages = [page for page in catalog.PAGES.values() if page.group == group]
@@ -25,6 +29,16 @@ def show(targets: Mapping[str, Page]) -> None:
                 with st.container(horizontal=True, width="content"):
                     for page in pages:
                         _card(page, targets[page.name])
+
+
+def _lecture(name: str, targets: Mapping[str, Page]) -> None:
+    path = PATHS[name]
+    first = targets[path.stops[0].page]
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"lecture-{name}"):
+        st.html(f'<p class="ls-path"><b>{path.title}</b><br>A lecture in {len(path.stops)} experiments</p>')
+        st.page_link(first, label="Walk through", icon=":material/route:", query_params={"path": name})
+        presented = {"path": name, "present": "true"}
+        st.page_link(first, label="Present", icon=":material/slideshow:", query_params=presented)
 
 
 def _card(page: catalog.Page, target: Page) -> None:

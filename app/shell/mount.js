@@ -1,4 +1,4 @@
-// Joins stage.js to Streamlit: the theme and clicks come and go here, and the step goes to the address.
+// Joins the stage to Streamlit: the theme and clicks come and go here, and the step goes to the address.
 
 const stages = new WeakMap();
 
@@ -21,18 +21,37 @@ function rememberStep(step) {
   window.history.replaceState(window.history.state, "", address);
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  if (!stages.has(parentElement)) {
-    const onPick = (name, value) => setTriggerValue("picked", { name, value });
-    stages.set(parentElement, new Stage(parentElement, { onPick, onRest: rememberStep }));
-  }
+// The export dialog's image buttons.
+function saveFigure({ target }) {
+  const { panel, format, name } = target.closest(".ls-save")?.dataset ?? {};
+  if (panel) window.learnscopeStage.views[panel].save(format, name);
+}
+
+function makeStage(parentElement, setTriggerValue) {
+  const stage = new Stage(parentElement, {
+    onPick: (name, value) => setTriggerValue("picked", { name, value }),
+    onPlace: (x, y) => setTriggerValue("placed", [x, y]),
+    onSketch: (sketch) => setTriggerValue("sketched", sketch),
+    onRest: rememberStep,
+  });
+  stage.fillsWindow = true;
+  stage.resizing.observe(document.querySelector(".stMainBlockContainer")); // a notice can push the stage down
+  stage.resizing.observe(document.body);
+  document.body.onclick = saveFigure;
+  return (window.learnscopeStage = stage);
+}
+
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
+  if (!stages.has(parentElement)) stages.set(parentElement, makeStage(parentElement, setTriggerValue));
   const stage = stages.get(parentElement);
   Promise.all([loadPlotly(data.plotly), document.fonts.ready]).then(() => {
     if (!stage.root.isConnected) return;
-    if (stage.freshStarts !== data.freshStarts) stage.forgetStep();
+    if (stage.freshStarts !== data.freshStarts) stage.forget();
     stage.freshStarts = data.freshStarts;
+    stage.presenting = data.presenting;
     stage.show(data.payload, isDark(stage.root) ? data.dark : {});
     rememberStep(stage.player.chosen ?? data.linkedStep);
+    if (data.tellStep && stage.toldStep !== stage.player.step) setStateValue("step", (stage.toldStep = stage.player.step));
   });
   return () => {
     stages.delete(parentElement);

@@ -13,6 +13,7 @@ from app.shell.text import flash
 from engine import uploads
 from engine.errors import LearnscopeError
 from engine.settings import About
+from engine.trees.edits import EDITS
 from engine.trees.settings import TableSettings
 
 KEPT = 4  # files a viewer; the oldest goes first
@@ -91,7 +92,11 @@ def _preview(lesson: Lesson) -> None:
 
 def notes(link: Link) -> None:
     """One line that opens to all that was left out of the data, or changed in it."""
-    if said := list(link.settings.notes()):
+    editing = set(EDITS) <= set(
+        link.view.shows
+    )  # a line that appeared would move the plane under the pointer
+    settings = link.settings.but(**dict.fromkeys(EDITS, "")) if editing else link.settings
+    if said := list(settings.notes()):
         first, *rest = map(html.escape, said)
         more = f" <em>and {len(rest)} more</em>" if rest else ""
         items = "".join(f"<p>{text}</p>" for text in rest)

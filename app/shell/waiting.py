@@ -1,6 +1,6 @@
 """Asks the queue for a page's runs, and shows their progress."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -9,7 +9,9 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from app.lessons.link import Link
 from app.shell.text import notice
+from engine.experiment import Result
 from engine.jobs.queue import Job, JobQueue
 from engine.jobs.request import Request
 from engine.settings import Settings
@@ -26,6 +28,41 @@ class Trainer:
 
     queue: JobQueue
     device: str
+    class_address: str = ""  # where the room can reach this server, if it can
+
+    def finished(self, settings: Settings) -> Result | None:
+        job = self.queue.ended(Request(settings, self.device))
+        return job.run.result if job and job.run else None
+
+    def prepare(self, runs: Iterable[Settings]) -> None:
+        self.queue.prefetch(Request(settings, self.device) for settings in runs)
+
+    def first_jobs(self, link: Link, place: DeltaGenerator) -> dict[str, Job]:
+        """Returns once there is something to draw, or never will be. A new rerun interrupts it at the bar."""
+        runs = link.runs()
+        if st.session_state.get("stopped") == runs:
+            ended = {label: self.queue.ended(Request(run, self.device)) for label, run in runs.items()}
+            return self.jobs({}) | {label: job for label, job in ended.items() if job}
+        st.session_state.pop("stopped", None)
+        if not self.may_start(runs):
+            return self.jobs({})
+        bar = place.empty()
+        while jobs := self.jobs(runs):
+            if link.can_draw([label for label, job in jobs.items() if job.done]):
+                break
+            if not _leader(jobs).ended.wait(POLL_SECONDS):
+                bar.progress(*_progress(jobs))
+        bar.empty()
+        return jobs
+
+    def stop_button(self, link: Link, unfinished: bool) -> None:
+        if "stopped" in st.session_state and unfinished:
+            st.button(
+                "Resume", icon=":material/play_arrow:", on_click=st.session_state.pop, args=("stopped",)
+            )
+        elif unfinished:
+            stop = partial(st.session_state.update, stopped=link.runs())
+            st.button("Stop", icon=":material/stop:", on_click=stop)
 
     def jobs(self, runs: Mapping[str, Settings]) -> dict[str, Job]:
         viewer = st.session_state.setdefault("viewer", uuid4().hex)
@@ -55,15 +92,6 @@ class Trainer:
         st.button("Download" if missing else "Train", type="primary", on_click=agree)
         return False
 
-    def wait_for_first(self, runs: Mapping[str, Settings], place: DeltaGenerator) -> dict[str, Job]:
-        """Returns once any run has ended. A new rerun interrupts it at the bar."""
-        bar = place.empty()
-        while (jobs := self.jobs(runs)) and not _ended(jobs):
-            if not _leader(jobs).ended.wait(POLL_SECONDS):
-                bar.progress(*_progress(jobs))
-        bar.empty()
-        return jobs
-
     def watch_the_rest(self, runs: Mapping[str, Settings], drawn: Mapping[str, Job], had: int) -> None:
         """Lets the page finish drawing, and redraws it whenever more than `had` runs have ended."""
         visits = count()
@@ -83,7 +111,7 @@ def _ended(jobs: Mapping[str, Job]) -> int:
 
 
 def _leader(jobs: Mapping[str, Job]) -> Job:
-    return max(jobs.values(), key=lambda job: job.running)
+    return max(jobs.values(), key=lambda job: (not job.done, job.running))
 
 
 def _progress(jobs: Mapping[str, Job]) -> tuple[float, str]:

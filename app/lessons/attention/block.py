@@ -35,7 +35,7 @@ def draw(scene: AttentionScene) -> list[Panel]:
     labels, stream, spread = trace.tokens.labels, trace.stream[layer], spreads(trace, layer)
     full_width, stream = stream.shape[-1], stream[..., :MOST_COORDINATES]
     stages, length, width = stream.shape
-    limit, cell = float(np.percentile(np.abs(stream), 99)), SIDE / width
+    limit, cell = scene.reach("stream", float(np.percentile(np.abs(stream), 99))), SIDE / width
     traces = [
         part.cells(
             part.signed_shades(vectors, limit),

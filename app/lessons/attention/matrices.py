@@ -30,10 +30,11 @@ def draw(scene: AttentionScene) -> list[Panel]:
     caption = (
         f"{shared.mask_caption(stages, labels, trace.mask)} {shared.query_caption(stages, labels, query)}"
     )
+    limit = scene.reach("scores", float(abs(stages.scores).max()))
     return [
         Panel(
             f"{shared.head_title(*head)} of {shared.MODEL_NAMES[scene.settings.model]}",
-            matrices_in_a_row(stages, labels, trace.mask, query, 424, with_output=True),
+            matrices_in_a_row(stages, labels, trace.mask, query, 424, with_output=True, limit=limit),
             shared.with_cut_notice(trace, caption),
             shared.row_table(stages, labels, query),
             click="query",

@@ -26,6 +26,7 @@ def draw(scene: CwrScene) -> list[Panel]:
     width = merges[0].after.shape[1]
     columns = np.sort(np.argsort(-merges[-1].after.std(axis=0), kind="stable")[:SHOWN])
     limit = float(np.quantile(np.abs([merge.trained[:, columns] for merge in merges]), 0.995)) or 1.0
+    limit = scene.reach("weights", limit)
 
     def picture(weights: np.ndarray, merge: Merge, outlined: bool) -> list[Trace]:
         shades = (LEVELS * weights[:, columns] / limit).clip(-LEVELS, LEVELS).round().astype(np.int8)

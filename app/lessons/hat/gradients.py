@@ -29,6 +29,7 @@ def draw(scene: HatScene) -> list[Panel]:
     cells = np.ix_(units[layer], units[0] if layer else np.arange(update.mask.shape[1]))
     mask, moved = update.mask[cells].astype(float), update.moved[cells].astype(float)
     most = float(np.percentile(moved[moved > 0], FULL_SHADE)) if moved.any() else 1.0
+    most = scene.reach("change", most)
 
     sample = f", one in {update.stride}" if update.stride > 1 else ""
     x = f"From layer 1's units, by first user{sample}" if layer else "From the pixels"

@@ -4,9 +4,8 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import bars, figure, named_axis
-from app.figures.marks import around, words
+from app.figures.marks import around, lines, words
 from app.figures.panel import Panel, Table
-from app.figures.table_axes import exact_lines
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
 from app.lessons.neural_ensemble.shared import EnsembleScene, sliced, spread
@@ -36,7 +35,7 @@ def _far_away(result: EnsembleResult) -> Panel:
         pictures.disagreement_map(maps.disagreement, wide, highest),
         *pictures.swatches(0, highest),
         pictures.grey_rows(train, wide),
-        exact_lines([around((*result.plane.spans[0], *result.plane.spans[1]))], theme.INK, 1.5, "dash"),
+        lines([around((*result.plane.spans[0], *result.plane.spans[1]))], theme.INK, 1.5, "dash"),
     ]
     far, near = beyond_the_data(result), result.moments[-1].scores.disagreement
     caption = "No plotted column is numeric, so there is nowhere beyond the data."

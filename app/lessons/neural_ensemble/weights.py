@@ -4,9 +4,8 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import axis, colour_bar, figure, heatmap
-from app.figures.marks import curve, ring, top_legend
+from app.figures.marks import curve, lines, ring, top_legend
 from app.figures.panel import Panel, Step
-from app.figures.table_axes import exact_lines
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
 from app.lessons.neural_ensemble.shared import EnsembleScene, against, score, sliced
@@ -53,7 +52,7 @@ def _errors(result: EnsembleResult, blends: Blends) -> Panel:
     test, answers = result.test, result.moments[-1].scores.error
     plain, matched = result.blends.errors, result.matched_blends.errors
     traces = [
-        exact_lines([((0, 1), (answers, answers))], theme.INK, 2, "dot", name="Mean answer"),
+        lines([((0, 1), (answers, answers))], theme.INK, 2, "dot", name="Mean answer"),
         curve(WAY, plain, "Weights", theme.WRONG, symbol="circle"),
         curve(WAY, matched, "Matched weights", theme.CHOSEN, "dash", "square"),
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.figures import marks, theme
-from app.figures.basics import axis, bars, figure, named_axis
+from app.figures.basics import axis, bars, figure, named_axis, span
 from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.progressive_networks.shared import LINK_LOOKS, ColumnScene, numbers
@@ -61,7 +61,7 @@ def _projection(scene: ColumnScene, horizon: int) -> Panel:
         figure(
             traces,
             axis("Tasks", 0, horizon),
-            axis("Parameters", tickformat="~s", rangemode="tozero"),
+            axis("Parameters", *span(list(totals.values()), 0.05), tickformat="~s"),
             HEIGHT,
             **marks.top_legend(),
         ),

@@ -48,7 +48,11 @@ def _curves(scene: ColumnScene, task: int) -> Panel:
     return Panel(
         f"Learning task {task + 1}, task label given",
         figure(
-            traces, axis("Steps"), share_axis("Test accuracy", range=[0, 1.04]), HEIGHT, **marks.top_legend()
+            traces,
+            axis("Steps", *span(steps, 0.02)),
+            share_axis("Test accuracy", range=[0, 1.04]),
+            HEIGHT,
+            **marks.top_legend(),
         ),
         f"From the same start and batches, the column ends at {ends}.",
         {"step": steps} | {LINK_NAMES[links]: curve for links, curve in curves.items()},

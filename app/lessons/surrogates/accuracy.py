@@ -4,9 +4,8 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import Axis, axis, figure
-from app.figures.marks import curve, top_legend
+from app.figures.marks import curve, lines, top_legend
 from app.figures.panel import Panel, Trace
-from app.figures.table_axes import exact_lines
 from app.lessons.lesson import View
 from app.lessons.surrogates.shared import GapScene
 from app.lessons.trees import TALL, capital, score_name, score_text
@@ -52,12 +51,12 @@ def draw(scene: GapScene) -> list[Panel]:
 
 def _panel(scene: GapScene, title: str, result: SurrogatesResult, y: Axis) -> Panel:
     shares, chosen = result.shares, scene.settings.blank_share
-    bands: list[Trace] = [exact_lines([((chosen, chosen), y["range"])], theme.MASKED, 2)]
+    bands: list[Trace] = [lines([((chosen, chosen), y["range"])], theme.MASKED, 2)]
     curves, numbers = [], {"share blanked": shares}
     for index, (rule, (name, colour)) in enumerate(RULES.items()):
         mean, error = _scores(result, rule).mean(axis=1), _standard_error(_scores(result, rule))
         band = np.r_[shares, shares[::-1]], np.r_[mean - error, (mean + error)[::-1]]
-        bands.append(exact_lines([band], colour, 0, fill="toself", fillcolor=colour, opacity=0.12))
+        bands.append(lines([band], colour, 0, fill="toself", fillcolor=colour, opacity=0.12))
         label = name if rule == "learned_side" else capital(name)
         curves.append(curve(shares, mean, label, colour, theme.DASHES[index], theme.symbol(index)))
         numbers[name] = mean

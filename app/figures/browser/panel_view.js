@@ -1,0 +1,116 @@
+// One panel: its title, its figure, table or pad, and its caption.
+
+const PLOT_CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
+const ROLES = { pinned: "Pinned", now: "Now" };
+const SLIDE = { width: 960, height: 540, font: "Arial, Helvetica, sans-serif" }; // a saved image has no web fonts
+
+class PanelView {
+  constructor(parent, stage) {
+    this.stage = stage;
+    this.root = element("figure", "ls-panel", parent);
+    this.title = element("h2", "ls-title", this.root);
+    this.frame = element("div", "ls-frame", this.root);
+    this.plot = element("div", "ls-plot", this.frame);
+    this.body = element("div", "ls-body", this.root);
+    this.caption = element("figcaption", "ls-caption", this.root);
+    this.plot.setAttribute("role", "img");
+    this.plot.addEventListener("click", (event) => this.place(event));
+  }
+
+  set(panel, template) {
+    Object.assign(this, { panel, template });
+    Plotly.purge(this.plot); // or the last figure's automatic margins would linger
+    this.root.style.setProperty("--width", panel.width);
+    this.root.dataset.role = panel.role;
+    this.root.classList.toggle("ls-clickable", Boolean(panel.click));
+    this.root.classList.toggle("ls-placeable", Boolean(panel.place));
+    this.title.replaceChildren();
+    if (panel.role) element("span", "ls-role", this.title, ROLES[panel.role]);
+    this.title.append(panel.title);
+    this.frame.hidden = this.plot.hidden = !panel.figure;
+    this.body.replaceChildren();
+    if (panel.text) element("pre", "", this.body, panel.text);
+    if (panel.table?.length) writeTable(this.body, panel.table);
+    this.body.hidden = !this.body.firstChild;
+    this.body.tabIndex = 0; // so that the keyboard can scroll it
+    if (panel.pad) (this.pad ??= new Pad(this.frame, this.stage.onSketch)).set(panel.pad);
+    else this.pad = this.pad?.remove();
+  }
+
+  say(index) {
+    this.step = this.panel.steps[index] ?? { data: [], layout: {} };
+    writeCaption(this.caption, this.step.caption || this.panel.caption);
+    this.plot.setAttribute("aria-label", `${this.panel.title}. ${this.caption.textContent}`);
+  }
+
+  // Plotly writes into what it is given, and a step may be shown again.
+  figure(more) {
+    const { data, layout } = this.panel.figure;
+    return structuredClone({
+      data: [...data, ...this.step.data],
+      layout: { ...layout, ...this.step.layout, template: this.template, ...more },
+    });
+  }
+
+  // `zoom` scales everything, type included; `stretch` changes the height alone.
+  draw({ zoom, stretch }) {
+    if (!this.panel.figure || !this.frame.clientWidth) return;
+    const height = Math.round(this.panel.figure.layout.height * stretch);
+    const width = Math.floor(this.frame.clientWidth / zoom);
+    this.frame.style.height = `${height * zoom}px`;
+    Object.assign(this.plot.style, { width: `${width}px`, height: `${height}px`, transform: zoom === 1 ? "" : `scale(${zoom})` });
+    const { data, layout } = this.figure({ width, height });
+    Plotly.react(this.plot, data, layout, PLOT_CONFIG);
+    this.plot.removeAllListeners("plotly_click");
+    this.plot.on("plotly_click", ({ points }) => {
+      const value = points[0].customdata;
+      if (this.panel.click && value !== undefined && value !== null) this.stage.onPick(this.panel.click, value);
+    });
+  }
+
+  // Reports a click anywhere between the axes, in the data's units. Plotly reports only those on a point.
+  place({ clientX, clientY }) {
+    if (!this.panel.place) return;
+    const box = this.plot.querySelector(".nsewdrag").getBoundingClientRect();
+    const shares = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height];
+    if (shares.some((share) => share < 0 || share > 1)) return;
+    const [x, y] = [this.plot.layout.xaxis, this.plot.layout.yaxis].map(
+      ({ range: [low, high] }, axis) => low + shares[axis] * (high - low),
+    );
+    this.stage.onPlace(x, y);
+  }
+
+  async save(format, name) {
+    const text = this.title.innerText.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+    const figure = this.figure({ width: SLIDE.width - 48, height: SLIDE.height - 72 });
+    figure.layout.template.layout.font.family = SLIDE.font;
+    const { paper_bgcolor: paper, font } = figure.layout.template.layout;
+    const drawn = await Plotly.toImage(figure, { format: "svg", imageDataOnly: true, width: null, height: null });
+    const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="1920" height="1080" viewBox="0 0 ${SLIDE.width} ${SLIDE.height}">
+<rect width="100%" height="100%" fill="${paper}"/>
+<text x="24" y="38" font-family="${SLIDE.font}" font-size="22" font-weight="bold" fill="${font.color}">${text}</text>
+<g transform="translate(24 56)">${drawn}</g></svg>`;
+    const file = new Blob([svg], { type: "image/svg+xml" });
+    download(format === "svg" ? file : await rasterised(file), `${name}.${format}`);
+  }
+
+  remove() {
+    Plotly.purge(this.plot);
+    this.root.remove();
+  }
+}
+
+async function rasterised(svg) {
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(svg) });
+  await image.decode();
+  const canvas = new OffscreenCanvas(image.width, image.height);
+  canvas.getContext("2d").drawImage(image, 0, 0);
+  URL.revokeObjectURL(image.src);
+  return canvas.convertToBlob();
+}
+
+function download(blob, name) {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

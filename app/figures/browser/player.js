@@ -1,0 +1,72 @@
+// Plays, steps and scrubs through a recording.
+
+const FRAME_MS = 180;
+
+class Player {
+  constructor(parent, onStep, onRest) {
+    Object.assign(this, { onStep, onRest });
+    this.root = element("div", "ls-player", parent);
+    this.root.hidden = true;
+    this.button("Previous step", "ls-back", () => this.rest(this.step - 1));
+    this.playButton = this.button("Play", "ls-play", () => (this.timer ? this.rest(this.step) : this.play()));
+    this.button("Next step", "ls-forward", () => this.rest(this.step + 1));
+    this.slider = Object.assign(element("input", "", this.root), { type: "range", min: 0 });
+    this.slider.setAttribute("aria-label", "Step");
+    this.slider.oninput = () => {
+      this.pause();
+      this.show(this.slider.valueAsNumber);
+    };
+    this.slider.onchange = () => this.onRest(this.step);
+    this.label = element("output", "", this.root);
+  }
+
+  button(name, className, action) {
+    const button = Object.assign(element("button", className, this.root), { onclick: action });
+    button.setAttribute("aria-label", name);
+    return button;
+  }
+
+  // A step that the viewer chose is kept for as long as the recording has the same steps.
+  load(labels, opening) {
+    this.pause();
+    if (labels.join() !== this.labels?.join()) this.chosen = null;
+    this.labels = labels;
+    this.root.hidden = labels.length < 2;
+    this.slider.max = labels.length - 1;
+    this.label.style.minWidth = `${Math.max(0, ...labels.map((label) => label.length)) * 0.48}em`;
+    this.mark(this.chosen ?? opening);
+  }
+
+  mark(step) {
+    this.step = this.slider.value = step;
+    this.label.textContent = this.labels[step] ?? "";
+    this.slider.setAttribute("aria-valuetext", this.label.textContent);
+  }
+
+  show(step) {
+    this.mark(Math.max(0, Math.min(step, this.labels.length - 1)));
+    this.chosen = this.step;
+    this.onStep(this.step);
+  }
+
+  rest(step) {
+    this.pause();
+    this.show(step);
+    this.onRest(this.step);
+  }
+
+  play() {
+    const last = this.labels.length - 1;
+    if (this.step === last) this.show(0);
+    // A short recording plays more slowly, so that each step can be read.
+    const wait = Math.min(1000, Math.max(FRAME_MS, 5000 / this.labels.length));
+    this.timer = setInterval(() => (this.step + 1 < last ? this.show(this.step + 1) : this.rest(last)), wait);
+    this.playButton.setAttribute("aria-label", "Pause");
+  }
+
+  pause() {
+    clearInterval(this.timer);
+    this.timer = null;
+    this.playButton.setAttribute("aria-label", "Play");
+  }
+}

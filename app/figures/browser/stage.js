@@ -1,0 +1,89 @@
+// Lays out a view's panels and their player. It needs Plotly, and knows nothing of Streamlit.
+
+const DESIGN = { width: 980, height: 720 }; // the stage and the window that figures are designed for
+const PRESENTER_ZOOM = 18 / 14;
+const PHONE = 760;
+
+class Stage {
+  constructor(parent, { onPick = () => {}, onPlace = () => {}, onSketch = () => {}, onRest = () => {} } = {}) {
+    Object.assign(this, { onPick, onPlace, onSketch, views: [], presenting: false });
+    this.root = element("div", "ls-stage", parent);
+    this.player = new Player(this.root, (step) => this.play(step), onRest);
+    this.resizing = new ResizeObserver(() => this.fit());
+    this.resizing.observe(this.root);
+  }
+
+  // `colours` maps each light colour to the one to draw instead.
+  show(json, colours = {}) {
+    const themed = json.replace(/"(#[0-9a-f]{6})"/g, (_, colour) => `"${colours[colour] ?? colour}"`);
+    if (themed === this.shown) return this.fit();
+    this.shown = themed;
+    const { panels, labels, opening, template } = JSON.parse(themed);
+    this.views.splice(panels.length).forEach((view) => view.remove());
+    while (this.views.length < panels.length) this.views.push(new PanelView(this.root, this));
+    this.views.forEach((view, index) => view.set(panels[index], template));
+    this.player.load(labels, opening);
+    this.views.forEach((view) => view.say(this.player.step));
+    this.fitted = null;
+    this.fit();
+  }
+
+  play(step) {
+    for (const view of this.views.filter((view) => view.panel.steps.length)) {
+      view.say(step);
+      view.draw(this.sizeOf(view));
+    }
+  }
+
+  // Draws the figures again if the room for them has changed.
+  fit() {
+    const width = this.root.clientWidth;
+    const room = [width, innerHeight, Math.round(this.top() / 4), this.presenting].join();
+    if (!width || !this.views.length || room === this.fitted) return;
+    this.fitted = room;
+    const growth = Math.max(1, Math.min(width / DESIGN.width, innerHeight / DESIGN.height));
+    const large = this.presenting && width > PHONE;
+    this.zoom = large ? Math.max(PRESENTER_ZOOM, Math.min(width / 970, innerHeight / 560)) : 1;
+    this.root.style.setProperty("--zoom", this.zoom);
+    this.stretch = large ? this.squeeze(1.1, 0.68) : this.squeeze(growth, 0.8);
+    this.views.forEach((view) => view.draw(this.sizeOf(view)));
+  }
+
+  // Where the stage begins on the unscrolled page.
+  top() {
+    let top = this.root.getBoundingClientRect().top;
+    for (let box = this.root; box; box = box.parentElement) top += box.scrollTop;
+    return top;
+  }
+
+  // The height, as a share of the designed one, at which the first row and its captions stay in view.
+  squeeze(most, least) {
+    if (!this.fillsWindow || innerWidth <= PHONE) return most;
+    const row = this.views.filter((view) => view.root.offsetTop === this.views[0].root.offsetTop);
+    const player = this.player.root.hidden ? 0 : this.player.root.offsetHeight + 8;
+    const fitting = row.filter((view) => view.panel.figure).map((view) => {
+      const words = view.title.offsetHeight + view.caption.offsetHeight + 6;
+      return (innerHeight - this.top() - words - player) / (view.panel.figure.layout.height * this.zoom);
+    });
+    return Math.max(least, Math.min(most, ...fitting));
+  }
+
+  // On a phone, a wide figure is shrunk as a whole, since its labels would otherwise collide.
+  sizeOf(view) {
+    if (innerWidth > PHONE) return { zoom: this.zoom, stretch: this.stretch };
+    const zoom = view.root.clientWidth / ((DESIGN.width * view.panel.width) / 12);
+    return { zoom: Math.max(0.55, Math.min(1, zoom)), stretch: 1 };
+  }
+
+  forget() {
+    this.shown = this.player.chosen = null;
+    this.views.forEach((view) => view.pad && (view.pad.awaited = null));
+  }
+
+  remove() {
+    this.player.pause();
+    this.resizing.disconnect();
+    this.views.forEach((view) => view.remove());
+    this.root.remove();
+  }
+}

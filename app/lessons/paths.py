@@ -1,0 +1,54 @@
+"""The two lectures, each as a walk through guided experiments. No lesson is loaded to read this."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Stop:
+    page: str
+    guide: str
+
+
+@dataclass(frozen=True)
+class LecturePath:
+    title: str
+    guides: dict[str, tuple[str, ...]]  # by page, both in the order of the walk
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [Stop(page, guide) for page, guides in self.guides.items() for guide in guides]
+
+
+PATHS = {
+    "continual": LecturePath(
+        "Continual learning",
+        {
+            "forgetting": ("one-task-later", "small-memory"),
+            "layers": ("where", "freeze-low"),
+            "slda": ("nearest-mean", "any-order"),
+            "classifier-bias": ("task-label", "equal-norms", "reversal"),
+            "cwr": ("new-classes", "long-past"),
+            "progressive-networks": ("narrow-columns", "few-units"),
+            "expert-gate": ("mix-up", "alike-tasks"),
+            "lottery-ticket": ("rewinding",),
+            "piggyback": ("one-bit",),
+            "packnet": ("deep-cut", "full-network"),
+            "hat": ("few-units", "half-open"),
+            "supsup": ("one-gradient", "split-classes"),
+            "compare": ("smallest-mask",),
+        },
+    ),
+    "transformers-and-trees": LecturePath(
+        "Transformers, pretraining and trees",
+        {
+            "attention": ("hold-still", "zero", "habit"),
+            "decoding": ("no-mask", "copying", "greedy"),
+            "masked-language-model": ("both-sides", "worth"),
+            "frozen-features": ("borrowed", "poor-source"),
+            "tree": ("staircase", "greed", "overfitting", "pruning"),
+            "surrogates": ("lecture", "redundant"),
+            "forest": ("crowd", "withholding", "clones"),
+            "neural-ensemble": ("wisdom", "weights"),
+        },
+    ),
+}

@@ -1,0 +1,49 @@
+"""Takes a view away: its figures, its numbers, a handout, and the lines that repeat its runs."""
+
+import streamlit as st
+
+from app import export
+from app.figures.numbers import numbers_of
+from app.lessons import reproduction
+from app.lessons.link import Drawing, Link
+from app.shell.waiting import Trainer
+
+# mount.js answers these buttons, since only the browser knows the step that is on the screen.
+SAVE = '<button class="ls-save" data-panel="{0}" data-format="{1}" data-name="{2}">{3}</button>'
+
+
+def show(link: Link, drawing: Drawing | None, trainer: Trainer) -> None:
+    if drawing:
+        for index in range(len(drawing.panels)):
+            _panel(link, drawing, index)
+        st.download_button(
+            "The page as an HTML handout",
+            lambda: export.handout(link, export.sections(link, trainer.finished, drawing), trainer.finished),
+            f"{link.settings.experiment}.html",
+            "text/html",
+            on_click="ignore",
+            icon=":material/description:",
+        )
+        st.caption("It works offline, and has this view and each other that has been computed.")
+    if runs := link.runs().values():
+        python, command = st.tabs(["Python", "Command line"])
+        python.code(reproduction.python(runs), "python", height=200)
+        command.code(reproduction.commands(runs), "bash", wrap_lines=True, height=200)
+
+
+def _panel(link: Link, drawing: Drawing, index: int) -> None:
+    panel, name = drawing.panels[index], export.file_name(link, index)
+    if not (panel.figure or panel.table):
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"export-{index}"):
+        st.text(f"{panel.role.capitalize()}: {panel.title}" if panel.role else panel.title, width="stretch")
+        for kind in ("svg", "png") if panel.figure else ():
+            st.html(SAVE.format(index, kind, name, kind.upper()), width="content")
+        st.download_button(
+            "CSV",
+            lambda: export.csv_bytes(numbers_of(panel, drawing.step)),
+            f"{name}.csv",
+            "text/csv",
+            f"csv-{index}",
+            on_click="ignore",
+        )

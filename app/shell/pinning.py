@@ -1,0 +1,39 @@
+"""Pins a run, and lists how the present one differs from it."""
+
+import html
+from collections.abc import Mapping
+
+import streamlit as st
+
+from app.lessons.comparison import Difference, changed_metrics, changed_settings
+from app.lessons.link import NOW, PIN, PINNED, Link
+from app.lessons.link_settings import spelled
+from app.shell import address
+from engine.experiment import Result
+
+
+def toggle(link: Link) -> None:
+    changes: dict[str, str | None] = {PIN + name: None for name in link.settings.defaults()}
+    if not link.pinned:
+        pinned = spelled(link.lesson, link.settings, in_full=False) | {"seed": str(link.settings.seed)}
+        changes |= {PIN + name: value for name, value in pinned.items()}
+    address.change_many(changes, keep_step=True)
+
+
+def differences(link: Link, results: Mapping[str, Result]) -> None:
+    if not link.pinned:
+        return
+    rows = [_row(changed_settings(link.pinned, link.settings))]
+    if not link.rival:
+        rows = ["<p>This run is pinned. Change a setting to see the two side by side.</p>"]
+    elif PINNED in results and NOW in results:
+        rows.append(_row(changed_metrics(results[PINNED].metrics, results[NOW].metrics)))
+    st.html(f'<div class="ls-notice ls-note ls-differences" role="status">{"".join(rows)}</div>')
+
+
+def _row(differences: list[Difference]) -> str:
+    def item(*parts: str) -> str:
+        name, pinned, now, change = map(html.escape, parts)
+        return f"<span><i>{name}</i> {pinned} → <b>{now}</b>{f' ({change})' if change else ''}</span> "
+
+    return f"<p>{''.join(item(d.name, d.pinned, d.now, d.change) for d in differences)}</p>"

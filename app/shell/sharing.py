@@ -1,0 +1,32 @@
+"""A link with every setting spelled out, and a QR code of it for the room."""
+
+from urllib.parse import urlencode, urlsplit
+
+import segno
+import streamlit as st
+
+from app.addresses import is_loopback
+from app.lessons.link import Drawing, Link
+from app.shell.text import notice
+
+
+def show(link: Link, drawing: Drawing | None, class_address: str) -> None:
+    page = (st.context.url or "").partition("?")[0]
+    if class_address and is_loopback(urlsplit(page).hostname or ""):
+        page = class_address + urlsplit(page).path
+    address = f"{page}?{urlencode(link.params(drawing, in_full=True), safe=',:')}"
+    if is_loopback(urlsplit(page).hostname or ""):
+        notice(
+            "This link works on this computer alone. To let a class in, start Learnscope with --host 0.0.0.0."
+        )
+    if link.settings.uploads() or (link.pinned and link.pinned.uploads()):
+        notice("Your upload does not travel with the link: others will get the default data instead.")
+    if drawing and any(panel.pad and panel.pad.drawn_on for panel in drawing.panels):
+        notice("Your drawing does not travel with the link.")
+    st.code(address, language=None, wrap_lines=True)
+    try:
+        code = segno.make_qr(address, error="L").svg_data_uri(light="#ffffff", omitsize=True)
+    except segno.DataOverflowError:
+        notice("This link is too long for a QR code.")
+    else:
+        st.html(f'<img class="ls-qr" alt="A QR code of the link" src="{code}">')

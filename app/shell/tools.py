@@ -1,0 +1,33 @@
+"""The buttons that every page has: pin, sweep, share, export, present and reset."""
+
+from functools import partial
+
+import streamlit as st
+
+from app.lessons import sweep
+from app.lessons.link import Drawing, Link
+from app.shell import address, dialogs, exporting, pinning, presenter, sharing
+from app.shell.waiting import Trainer
+
+
+def buttons(link: Link) -> None:
+    start_sweep = partial(address.change_many, {"view": sweep.NAME}, keep_step=False)
+    tools = {
+        "Unpin" if link.pinned else "Pin": ("push_pin", partial(pinning.toggle, link)),
+        "Sweep": ("ssid_chart", start_sweep),
+        "Share": ("qr_code", partial(dialogs.ask_for, "share")),
+        "Export": ("download", partial(dialogs.ask_for, "export")),
+        "Present": ("slideshow", partial(dialogs.ask_for, "present")),
+        "Reset": ("restart_alt", partial(address.start_afresh, {})),
+    }
+    idle = {"Pin": not link.runs(), "Sweep": not sweep.sweepable(link.lesson, link.settings)}
+    with st.sidebar.container(key="tools", horizontal=True, gap="xxsmall"):
+        for place, (label, (icon, action)) in enumerate(tools.items()):
+            off = idle.get(label, False)
+            st.button(label, f"tool-{place}", on_click=action, icon=f":material/{icon}:", disabled=off)
+
+
+def offer_dialogs(link: Link, drawing: Drawing | None, trainer: Trainer) -> None:
+    dialogs.offer("share", "Share this view", partial(sharing.show, link, drawing, trainer.class_address))
+    dialogs.offer("export", "Export", partial(exporting.show, link, drawing, trainer))
+    dialogs.offer("present", "Presenter mode", partial(presenter.choose, link, drawing))

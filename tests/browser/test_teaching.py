@@ -1,0 +1,171 @@
+"""Pin, sweep, share, present, walk and export, done as a lecturer would."""
+
+import ast
+import csv
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from app.lessons import catalog
+from app.lessons.paths import PATHS
+from tests.support import trained
+
+PAGE = "classifier-bias"
+RANGES = "[...document.querySelectorAll('.ls-plot')].map(plot => plot._fullLayout.yaxis.range)"
+
+
+def test_a_pinned_run_stays_beside_the_next_and_travels_in_the_shared_link(new_viewer):
+    viewer, student = new_viewer(), new_viewer()
+    viewer.open(PAGE)
+    viewer.press("Pin")
+    expect(viewer.tab.locator(".ls-differences")).to_contain_text("This run is pinned")
+    with viewer.sees_change():
+        viewer.choose("method", "Replay")
+    before, after = (trained(PAGE, method=method).metrics["accuracy"] for method in ("naive", "replay"))
+    assert "Method Naive → Replay" in viewer.notices()[0]
+    assert f"accuracy {before:.3g} → {after:.3g} ({after - before:+.3g})" in viewer.notices()[0]
+    assert viewer.tab.locator(".ls-role").all_inner_texts() == ["Pinned", "Now"] * 2
+    ranges = viewer.tab.evaluate(RANGES)
+    assert ranges[0] == ranges[1]
+    with viewer.sees_change():
+        viewer.tab.get_by_role("slider", name="Step").fill("13")
+
+    viewer.press("Share")
+    dialog = viewer.tab.get_by_role("dialog")
+    expect(dialog).to_contain_text("works on this computer alone")
+    expect(dialog.get_by_alt_text("A QR code of the link")).not_to_have_js_property("naturalWidth", 0)
+    expect(dialog.locator("code")).to_contain_text("step=13")
+    link = dialog.locator("code").inner_text()
+    assert "lr=0.05" in link and "pin.lr=0.05" in link
+    student.open(link.removeprefix(f"{viewer.address}/"))
+    assert (student.picture(), student.notices()) == (viewer.picture(), viewer.notices()[:1])
+
+    shown = student.picture()
+    with student.sees_change():
+        student.press("Unpin")
+    assert student.params() == {"method": "replay", "step": "13"}
+    with student.sees_change():
+        student.tab.go_back()
+    student.tab.reload()
+    student.settle()
+    assert student.picture() == shown
+
+
+def test_a_sweep_fills_in_stops_and_resumes(viewer, untried_seed):
+    viewer.open(f"{PAGE}?seed={untried_seed}&epochs=6")
+    viewer.press("Sweep")
+    caption = viewer.tab.locator(".ls-caption").first
+    expect(caption).to_contain_text("The mean is")
+    viewer.press("Stop")
+    expect(viewer.tab.get_by_role("button", name="Resume")).to_be_visible()
+    viewer.settle()
+    expect(caption).to_contain_text("of 12 runs have given a result")
+    viewer.press("Resume")
+    expect(caption).not_to_contain_text("of 12 runs")
+    viewer.settle()
+    with viewer.sees_change():
+        viewer.choose("sweep-metric", "norm_ratio")
+    assert viewer.params()["sweep.metric"] == "norm_ratio"
+    assert viewer.layout_faults() == []
+
+
+def test_presenter_mode_keeps_the_picture_and_the_chosen_controls_alone(viewer):
+    viewer.open(PAGE)
+    viewer.press("Present")
+    dialog = viewer.tab.get_by_role("dialog")
+    dialog.get_by_text("Data", exact=True).click()
+    expect(dialog.locator("[aria-pressed=true], [aria-checked=true]")).to_have_count(2)
+    viewer.press("Start presenting")
+    expect(viewer.tab.locator(".stSidebar")).to_be_hidden()
+    viewer.settle()
+    assert viewer.params() == {"present": "true", "controls": "method,tasks"}
+    expect(viewer.tab.locator("[class*=st-key-control-]")).to_have_count(2)
+    expect(viewer.tab.get_by_role("tab")).to_have_count(0)
+    with viewer.sees_change():
+        viewer.slide("tasks")
+    assert viewer.layout_faults() == []
+    viewer.press("Exit")
+    expect(viewer.tab.locator(".stSidebar")).to_be_visible()
+    assert viewer.params() == {"tasks": "4"}
+
+
+def test_a_lecture_is_walked_from_the_home_page_by_button_and_by_key(viewer):
+    first, second = (guide for guide in catalog.load("forgetting").guides[:2])
+    viewer.open("")
+    viewer.tab.locator(".st-key-lecture-continual").get_by_role("link", name="Present").click()
+    question, verdict = viewer.tab.locator(".ls-question"), viewer.tab.locator(".ls-verdict")
+    expect(question).to_have_text(first.question)
+    viewer.press(first.predictions[first.expected])
+    expect(verdict).to_contain_text("As you predicted")
+    for key, shows in (("PageDown", second.question), ("PageDown", None), ("PageDown", "Every layer trains")):
+        viewer.settle()
+        viewer.tab.keyboard.press(key)
+        expect(question).to_contain_text(shows) if shows else expect(verdict).to_be_visible()
+    viewer.settle()
+    viewer.press("Back")
+    expect(verdict).to_contain_text(second.why)
+    assert viewer.params()["present"] == "true"
+
+
+@pytest.mark.slow
+def test_each_stop_of_a_lecture_fits_a_projector(viewer, page):
+    (path,) = (name for name in PATHS if page in PATHS[name].guides)
+    for guide in PATHS[path].guides[page]:
+        viewer.open(f"{page}?present=true&path={path}&path.stop={guide}&guide={guide}")
+        expect(viewer.tab.locator(".ls-verdict")).to_be_visible()
+        assert viewer.layout_faults() == [], guide
+
+
+def test_a_view_exports_its_figures_numbers_handout_and_python(viewer, tmp_path):
+    viewer.open(f"{PAGE}?method=replay&tasks=2")
+    caption = viewer.tab.locator(".ls-caption").first.inner_text()
+    viewer.press("Export")
+    row = viewer.tab.locator(".st-key-export-0")
+
+    def saved(button):
+        with viewer.tab.expect_download() as download:
+            button.click()
+        download.value.save_as(path := tmp_path / download.value.suggested_filename)
+        return path
+
+    svg = ElementTree.parse(saved(row.get_by_role("button", name="SVG"))).getroot()
+    assert (svg.get("width"), svg.get("height")) == ("1920", "1080")
+    assert "Trouser" in "".join(svg.itertext())
+    png = np.asarray(Image.open(saved(row.get_by_role("button", name="PNG"))).convert("L"))
+    assert png.shape == (1080, 1920) and 0.05 < (png < 200).mean() < 0.9
+
+    result = trained(PAGE, method="replay", tasks=2)
+    _, *rows = csv.reader(saved(row.get_by_role("button", name="CSV")).read_text("utf-8-sig").splitlines())
+    assert [float(row[-1]) for row in rows] == pytest.approx(result.snapshots[-1].layer.norms)
+
+    lines = viewer.tab.get_by_role("dialog").locator("code").first.inner_text()
+    printed = subprocess.run([sys.executable, "-c", lines], capture_output=True, text=True, check=True).stdout
+    assert ast.literal_eval(printed) == result.metrics
+
+    handout = saved(viewer.tab.get_by_role("button", name="HTML handout"))
+    viewer.tab.context.set_offline(True)
+    viewer.tab.goto(handout.as_uri())
+    expect(viewer.tab.locator(".ls-plot .bars").first).to_be_visible()
+    expect(viewer.tab.locator(".ls-caption").first).to_have_text(caption)
+
+
+@pytest.mark.slow
+def test_a_page_works_on_a_dark_phone_by_keyboard_and_names_its_figures(new_viewer, page):
+    viewer = new_viewer(viewport={"width": 390, "height": 844}, color_scheme="dark")
+    viewer.open(page)
+    assert "the page scrolls sideways" not in viewer.layout_faults()
+    for figure in viewer.tab.locator(".ls-plot:visible").all():
+        assert figure.get_attribute("role") == "img" and figure.get_attribute("aria-label").strip(". ")
+    for _ in range(80):
+        viewer.tab.keyboard.press("Tab")
+        if viewer.tab.evaluate("document.activeElement.role") == "tab":
+            break
+    with viewer.sees_change():
+        viewer.tab.keyboard.press("ArrowRight")
+        viewer.tab.keyboard.press("Enter")
+    assert viewer.params()["view"] == catalog.load(page).views[1].name
