@@ -5,13 +5,13 @@ python -m benchmarks.trees
 
 from collections.abc import Callable
 from functools import partial
-from time import process_time
 
 import pandas as pd
 from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from benchmarks.timing import best_times
 from engine.data.table_catalogue import load_table
 from engine.data.table_frames import from_frame
 from engine.trees.forest import grow_forest
@@ -19,16 +19,8 @@ from engine.trees.grow import grow_tree
 from engine.trees.tree import Growth
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = process_time()
-    work()
-    return process_time() - start
-
-
 def compare(name: str, repeats: int, reference: Callable[[], object], **ours: Callable[[], object]) -> None:
-    """The contestants take turns, so a busy moment slows all alike. Each keeps its best time."""
-    rounds = [[seconds(work) for work in (reference, *ours.values())] for _ in range(repeats)]
-    theirs, *times = (min(column) for column in zip(*rounds, strict=True))
+    theirs, *times = best_times(repeats, reference, *ours.values())
     ratios = "".join(f"  {label} {time / theirs:.2f}x" for label, time in zip(ours, times, strict=True))
     print(f"{name:<42} scikit-learn {theirs:6.3f} s{ratios}")
 

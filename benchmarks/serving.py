@@ -1,0 +1,46 @@
+"""A real server on loopback, with folders of its own."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+COLD = "import app.cli, app.server; app.server._warm_up = lambda trainer: None; app.cli.main()"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def server(
+    folder: Path, *flags: str, warm_up: bool = True, cache: Path | None = None
+) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
+    """Yields the process and its address. Its log is `server.log` in the folder."""
+    port, log = free_port(), folder / "server.log"
+    command = [sys.executable, *(["-m", "app"] if warm_up else ["-c", COLD])]
+    command += ["--no-browser", "--port", str(port), "--workers", "2", "--device", "cpu", *flags]
+    folders = {"LEARNSCOPE_CACHE": str(cache or folder / "cache"), "LEARNSCOPE_DATA": str(folder / "data")}
+    with log.open("w") as file:
+        root = Path(__file__).parents[1]
+        process = subprocess.Popen(command, cwd=root, env=os.environ | folders, stdout=file, stderr=file)
+    try:
+        deadline = time.monotonic() + 120
+        while not is_listening(port):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+            time.sleep(0.02)
+        yield process, f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait(60)
