@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IN_PARALLEL := -n 2 --dist loadgroup
 INSTALLED := .venv/installed
 
-.PHONY: run install test test-slow lint
+.PHONY: run install test test-slow test-gpu lint
 
 run: $(INSTALLED)
 	$(BIN)/learnscope $(ARGS)
@@ -10,10 +11,15 @@ run: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) -m "not slow" $(ARGS)
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) -m slow $(ARGS)
+
+test-gpu: $(INSTALLED)
+	$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("PyTorch sees no CUDA GPU here.")'
+	$(BIN)/pytest -k cuda $(ARGS)
+	$(BIN)/python -m benchmarks.gpu
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -28,5 +28,14 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("page", pages)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Run in parallel, one process drives the browser, and tests that share runs stay together."""
+    for item in items:
+        page = getattr(item, "callspec", None) and item.callspec.params.get("page")
+        group = "browser" if item.path.parent.name == "browser" else page or item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_addoption(parser):
     parser.addoption("--page", action="append", help="run the every-page tests for this page alone")

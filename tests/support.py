@@ -1,4 +1,4 @@
-"""Runs and pages for tests. Equal runs are trained once in a test session."""
+"""Runs and pages for tests. Equal runs are trained once."""
 
 import os
 import time
@@ -12,9 +12,13 @@ from app.lessons.link import read
 from engine import registry
 from engine.execution import execute
 from engine.experiment import Context
+from engine.jobs.cache import ResultCache
+from engine.jobs.request import Request
 from engine.settings import as_text
 from engine.uploads import is_token
 
+# Shared by the test processes and the browser tests' server. Any change to the engine outdates it.
+KEPT_RESULTS = Path(__file__).parents[1] / ".pytest_cache" / "learnscope"
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
 
 
@@ -35,8 +39,18 @@ def until(condition, patience=120):
 
 
 @cache
+def _kept():
+    return ResultCache(KEPT_RESULTS, memory_bytes=1)
+
+
+@cache
 def result_of(settings):
-    return execute(settings, Context("cpu")).result
+    request = Request(settings, "cpu")
+    if settings.downloads() or settings.files() or request.private:  # tests stand in for such data
+        return execute(settings, Context("cpu")).result
+    if not (run := _kept().get(request)):
+        _kept().put(request, run := execute(settings, Context("cpu")))
+    return run.result
 
 
 def trained(experiment, **settings):

@@ -8,7 +8,7 @@ import math
 from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from engine.devices import private_generator, reproducible, to_tensor
 from engine.transformer.checkpoint import STORY_DECODER, save_decoder
@@ -32,7 +32,7 @@ def mean_loss(model: Decoder, ids: Tensor) -> float:
     return float(sum(next_token_loss(model, batch) * len(batch) for batch in ids.split(16)) / len(ids))
 
 
-def optimizer_for(model: Decoder) -> torch.optim.Optimizer:
+def optimizer_for(model: nn.Module) -> torch.optim.Optimizer:
     groups: dict[float, list[Tensor]] = {WEIGHT_DECAY: [], 0.0: []}
     for name, weight in model.named_parameters():
         sharpens_attention = "query" in name or "key" in name

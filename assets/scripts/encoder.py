@@ -35,7 +35,7 @@ def pretrain(ids: np.ndarray, causal: bool, saves: Mapping[int, Path]) -> None:
     """`saves` names a file for each number of passes at which to keep the model."""
     shape = DecoderShape(film_tokenizer().get_vocab_size(), layers=2, heads=4, width=64, hidden=256)
     model = Encoder(shape, causal)
-    optimizer = optimizer_for(model)  # type: ignore[arg-type, unused-ignore]
+    optimizer = optimizer_for(model)
     chooser, generator = np.random.default_rng(SEED), private_generator(SEED, "blanks")
     step, steps = 0, max(saves) * -(-len(ids) // BATCH)
     for done in range(1, max(saves) + 1):

@@ -32,8 +32,13 @@ PICTURES: dict[str, list[int]] = {
     "supsup": [0, 1],
     "compare": [0, 1],
     "attention": [0],
+    "decoding": [0, 1],
+    "masked-language-model": [1, 2],
+    "frozen-features": [0],
     "tree": [0],
+    "surrogates": [0],
     "forest": [0, 2],
+    "neural-ensemble": [0, 1],
 }
 # Words are unreadable at this size, so only the marks are kept.
 NO_WORDS = ".ls-plot :is(text, .legend, .colorbar), .ls-title, .ls-caption { visibility: hidden !important; }"

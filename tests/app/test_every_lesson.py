@@ -128,7 +128,7 @@ def test_a_guided_experiment_comes_out_as_it_says(page, guide, seed):
 
 def quickest(settings):
     """The same page with the least training, so that many variations stay affordable."""
-    small = {"train_per_class": 20, "epochs": 1, "trees": 5}
+    small = {"train_per_class": 20, "epochs": 1, "labels": 10, "repeats": 2, "members": 2, "trees": 5}
     return settings.but(**{name: value for name, value in small.items() if name in settings.defaults()})
 
 

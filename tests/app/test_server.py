@@ -1,7 +1,11 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import psutil
 import pytest
 
-from tests.browser.driver import server
+from benchmarks.serving import server
+from benchmarks.socket_viewer import socket_viewer
 from tests.support import until
 
 
@@ -23,3 +27,42 @@ def test_the_server_listens_on_loopback_and_leaves_no_worker_behind(tmp_path, en
         process.wait(60)
         until(lambda: all(map(is_gone, children)))
     assert ending == "kill" or "leaked" not in (tmp_path / "server.log").read_text()
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with server(tmp_path_factory.mktemp("served"), warm_up=False) as (process, address):
+        yield psutil.Process(process.pid), address
+
+
+def training(parent):
+    """The children that are using the processor."""
+    children = parent.children(recursive=True)
+    before = [sum(child.cpu_times()[:2]) for child in children]
+    time.sleep(0.5)
+    return [c for c, spent in zip(children, before, strict=True) if sum(c.cpu_times()[:2]) > spent + 0.02]
+
+
+@pytest.mark.slow
+def test_a_viewer_who_drags_a_slider_and_leaves_has_one_job_at_most_and_then_none(served):
+    parent, address = served
+    with socket_viewer(address) as other:
+        assert other.open("classifier-bias", {})[1] == "picture"
+        until(lambda: not training(parent))
+        with socket_viewer(address) as dragger:
+            for seed in range(10):
+                dragger.ask("classifier-bias", {"epochs": "50", "seed": str(seed)})
+                time.sleep(0.1)
+            until(lambda: len(training(parent)) == 1)
+        until(lambda: not training(parent))
+        assert other.open("classifier-bias", {"tasks": "2"})[1] == "picture"
+
+
+@pytest.mark.slow
+def test_a_viewer_gets_the_picture_though_the_worker_is_killed(served):
+    parent, address = served
+    until(lambda: not training(parent))
+    with socket_viewer(address) as viewer, ThreadPoolExecutor(1) as aside:
+        opened = aside.submit(viewer.open, "classifier-bias", {"epochs": "30"})
+        until(lambda: [worker.kill() for worker in training(parent)])
+        assert opened.result()[1] == "picture"

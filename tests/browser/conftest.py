@@ -1,10 +1,13 @@
 import os
+import random
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import Viewer, server
+from benchmarks.serving import server
+from tests.browser.driver import Viewer
+from tests.support import KEPT_RESULTS
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
@@ -20,9 +23,9 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def address(chromium, tmp_path_factory, pytestconfig):
+def address(chromium, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
-    with server(folder, warm_up=not pytestconfig.getoption("--page")) as (_, address):
+    with server(folder, warm_up=False, cache=KEPT_RESULTS) as (_, address):
         yield address
     log = (folder / "server.log").read_text()
     assert "Traceback" not in log, log
@@ -42,6 +45,12 @@ def new_viewer(chromium, address):
     for viewer in viewers:
         viewer.tab.context.close()
     assert [problem for viewer in viewers for problem in viewer.outside + viewer.errors] == []
+
+
+@pytest.fixture
+def untried_seed():
+    """For a test that watches training, which a cached result would skip."""
+    return random.SystemRandom().randrange(1000, 2**30)
 
 
 @pytest.fixture

@@ -1,10 +1,5 @@
 """A real server on loopback, and a viewer who uses it through Chromium."""
 
-import os
-import socket
-import subprocess
-import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -13,7 +8,6 @@ from playwright.sync_api import expect
 
 PATIENCE_MS = 240_000  # the compare page trains over a hundred models
 POLL_MS = 150
-COLD_SERVER = "import app.cli, app.server; app.server._warm_up = lambda trainer: None; app.cli.main()"
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
     const plot = panel.querySelector('.ls-plot');
@@ -23,34 +17,9 @@ PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
 }).join()"""
 SETTLED = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('.stProgress')
-    && document.querySelector('.ls-caption, .ls-notice, .st-key-gallery')"""
-
-
-@contextmanager
-def server(folder, *flags, warm_up=True):
-    """Yields the process and its address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, *(["-m", "app"] if warm_up else ["-c", COLD_SERVER])]
-    command += ["--no-browser", "--port", str(port), "--workers", "2", "--device", "cpu", *flags]
-    with (folder / "server.log").open("w") as log:
-        environment = os.environ | {
-            f"LEARNSCOPE_{kind.upper()}": str(folder / kind) for kind in ("cache", "data")
-        }
-        process = subprocess.Popen(
-            command, cwd=Path(__file__).parents[2], env=environment, stdout=log, stderr=log
-        )
-    try:
-        for _ in range(600):
-            assert process.poll() is None, (folder / "server.log").read_text()
-            with socket.socket() as client:
-                if client.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield process, f"http://127.0.0.1:{port}"
-    finally:
-        process.terminate()
-        process.wait(60)
+    && !document.querySelector('.stSkeleton')
+    && (!document.querySelector('.st-key-stage') || document.querySelector('.ls-caption'))
+    && document.querySelector('.ls-caption, .ls-notice, .ls-question, .st-key-gallery')"""
 
 
 class Viewer:
@@ -126,6 +95,9 @@ class Viewer:
         box = self.control(name).get_by_role("textbox")
         box.fill(text)
         box.press("Enter")
+
+    def press(self, name):
+        self.tab.get_by_role("button").filter(has=self.tab.get_by_text(name, exact=True)).first.click()
 
     def open_tab(self, title):
         self.tab.get_by_role("tab", name=title, exact=True).click()

@@ -2,6 +2,7 @@
 () => {
   const faults = [];
   const SLACK = 2;
+  const smallest = innerWidth <= 760 ? 7 : window.learnscopeStage?.presenting ? 17.5 : 13.5;
   const main = document.querySelector(".stMain");
   if (main && main.scrollWidth > main.clientWidth + SLACK) faults.push("the page scrolls sideways");
   for (const plot of document.querySelectorAll(".ls-plot")) {
@@ -15,7 +16,7 @@
       const over = Math.max(frame.left - ink.left, ink.right - frame.right, frame.top - ink.top, ink.bottom - frame.bottom);
       if (over > SLACK) faults.push(`"${text.textContent}" is cut off`);
       const { a, b } = text.getScreenCTM();
-      if (Math.abs(b) < 0.01 && a * parseFloat(getComputedStyle(text).fontSize) < 13.5) {
+      if (Math.abs(b) < 0.01 && a * parseFloat(getComputedStyle(text).fontSize) < smallest) {
         faults.push(`"${text.textContent}" is too small`);
       }
       if (Math.abs(b) > 0.01) continue;
@@ -29,8 +30,8 @@
   }
   const plot = document.querySelector(".ls-plot:not([hidden])");
   const hasMessage = document.querySelector(".ls-notice");
-  if (plot && !hasMessage && innerWidth >= 1280) {
-    const caption = plot.parentElement.querySelector(".ls-caption");
+  if (plot && (!hasMessage || window.learnscopeStage.presenting) && innerWidth >= 1280) {
+    const caption = plot.closest(".ls-panel").querySelector(".ls-caption");
     if (caption.getBoundingClientRect().bottom > innerHeight) faults.push("the main picture does not fit the screen");
   }
   return faults.slice(0, 8);

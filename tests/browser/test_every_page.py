@@ -31,6 +31,7 @@ def test_every_view_fits_a_projector_and_answers_its_controls(viewer, page):
             viewer.settle()
 
 
+@pytest.mark.slow
 def test_a_setting_retrains_and_its_link_shows_the_same_to_someone_else(new_viewer, page):
     lesson = catalog.load(page)
     view = next(view.name for view in lesson.views if link_to(page, view=view.name).runs())

@@ -28,15 +28,15 @@ def test_the_page_shows_the_numbers_that_python_gets(viewer):
     expect(viewer.tab.get_by_text("Computed on the CPU")).to_be_visible()
 
 
-def test_training_shows_a_progress_bar(viewer):
-    viewer.tab.goto(f"{viewer.address}/{PAGE}?epochs=20&seed=77")
+def test_training_shows_a_progress_bar(viewer, untried_seed):
+    viewer.tab.goto(f"{viewer.address}/{PAGE}?epochs=20&seed={untried_seed}")
     expect(viewer.tab.locator(".stProgress")).to_contain_text("Learning task")
     viewer.settle()
     assert "Weight norm" in viewer.picture()
 
 
-def test_a_view_of_many_runs_fills_in_and_drops_the_last_views_controls(viewer):
-    viewer.open(f"{PAGE}?view=geometry&seed=78&epochs=10")
+def test_a_view_of_many_runs_fills_in_and_drops_the_last_views_controls(viewer, untried_seed):
+    viewer.open(f"{PAGE}?view=geometry&seed={untried_seed}&epochs=10")
     viewer.open_tab("Five methods")
     bars = viewer.tab.locator(".ls-plot").first.locator(".bars .point")
     expect(viewer.control("stretch")).to_have_count(0)
@@ -117,8 +117,8 @@ def test_a_diverging_rate_gets_a_message_and_no_picture(viewer):
     assert viewer.picture() == ""
 
 
-def test_a_long_run_waits_for_a_click_and_a_huge_one_is_refused(viewer):
-    viewer.open(f"{PAGE}?epochs=200&hidden=256")
+def test_a_long_run_waits_for_a_click_and_a_huge_one_is_refused(viewer, untried_seed):
+    viewer.open(f"{PAGE}?epochs=200&hidden=256&seed={untried_seed}")
     viewer.tab.get_by_role("button", name="Train", exact=True).click()
     expect(viewer.tab.locator(".stProgress")).to_be_visible()
     viewer.open(f"{PAGE}?epochs=200&hidden=2000")

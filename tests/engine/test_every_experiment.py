@@ -31,7 +31,7 @@ def quick_runs(page):
     links = [link_to(page, view=v.name) for v in lesson.views] + [
         link_to(page, guide=g.name) for g in lesson.guides
     ]
-    small = {"train_per_class": 20, "epochs": 1, "seed": 0}
+    small = {"train_per_class": 20, "epochs": 1, "labels": 10, "repeats": 2, "members": 2, "seed": 0}
     runs = (run for link in links for run in link.runs().values())
     return list(
         dict.fromkeys(run.but(**{k: v for k, v in small.items() if k in run.defaults()}) for run in runs)

@@ -1,0 +1,36 @@
+import pytest
+
+from app import prepare
+from app.cli import main
+from engine import hub
+from engine.errors import LearnscopeError
+from engine.jobs.cache import ResultCache, default_folder
+from engine.jobs.request import Request
+from tests.support import link_to, result_of
+
+
+def test_prepare_fills_the_cache_though_a_download_fails_and_names_that(monkeypatch, capsys):
+    class Unreachable:
+        title, megabytes = "A model", 1
+
+        def present(self):
+            return False
+
+        def fetch(self, progress):
+            raise LearnscopeError("A model could not be fetched.")
+
+    runs = [link_to("tree", max_depth=depth).settings for depth in (1, 2)]
+    monkeypatch.setattr(hub, "MODELS", [Unreachable()])
+    monkeypatch.setattr(prepare, "likely_runs", lambda: [runs, runs[:1]])
+    with pytest.raises(SystemExit, match="2"):
+        main(["prepare", "models", "results", "--workers", "1"])
+    said = capsys.readouterr().err
+    assert "2 runs are in the cache" in said and "A model could not be fetched." in said
+    cache = ResultCache(default_folder())
+    assert [cache.get(Request(run)).metrics for run in runs] == [result_of(run).metrics for run in runs]
+
+
+def test_prepare_names_a_part_that_it_does_not_know(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["prepare", "model"])
+    assert "Did you mean models?" in capsys.readouterr().err
