@@ -111,5 +111,5 @@ def test_default_runs_load_neither_torch_nor_sklearn():
 
 
 def test_pruning_reaches_a_forests_trees():
-    whole, pruned = (trained("forest", trees=3, pruning=share).forest.trees for share in (0, 0.05))
+    whole, pruned = (run("forest", trees=3, pruning=share).result.forest.trees for share in (0, 0.05))
     assert all(len(cut.leaves()) < len(tree.leaves()) for cut, tree in zip(pruned, whole, strict=True))
