@@ -15,7 +15,8 @@ from engine import registry
 from engine.errors import BadSetting, LearnscopeError
 from engine.execution import execute
 from engine.experiment import Context, Run, metric_text
-from engine.jobs.cache import ResultCache, default_folder
+from engine.folders import cache_folder
+from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request
 from engine.jobs.worker import ONE_THREAD, usual_count
 from engine.settings import as_text, hint, quoted
@@ -174,7 +175,7 @@ def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
         export.make_folder(options.out)
 
     request = Request(settings, options.device)
-    cache = None if options.no_cache else ResultCache(default_folder())
+    cache = None if options.no_cache else ResultCache(cache_folder())
     run = cache and cache.get(request)
     if not run:
         run = _train(request)

@@ -10,7 +10,8 @@ from engine import hub
 from engine.data.full_images import FULL_SETS
 from engine.downloads import Download
 from engine.errors import LearnscopeError
-from engine.jobs.cache import ResultCache, default_folder
+from engine.folders import cache_folder
+from engine.jobs.cache import ResultCache
 from engine.jobs.queue import JobQueue
 from engine.jobs.request import Request
 from engine.jobs.worker import ProcessWorker
@@ -43,7 +44,7 @@ def _fetch(download: Download) -> str:
 
 
 def _compute(device: str, workers: int) -> list[str]:
-    cache = ResultCache(default_folder())
+    cache = ResultCache(cache_folder())
     # Only background work is asked for, which the express lane never takes.
     queue = JobQueue([ProcessWorker(slot) for slot in range(workers)], cache, express=False)
     try:

@@ -23,7 +23,8 @@ from app.shell.text import notice
 from app.shell.waiting import Trainer
 from app.warm_up import likely_runs
 from engine.errors import LearnscopeError
-from engine.jobs.cache import ResultCache, default_folder
+from engine.folders import cache_folder
+from engine.jobs.cache import ResultCache
 from engine.jobs.queue import JobQueue
 from engine.jobs.worker import ProcessWorker, Worker, usual_count
 from engine.uploads import MOST_MEGABYTES
@@ -33,7 +34,7 @@ def serve(
     host: str, port: int, *, browser: bool, device: str, workers: int | None, scheduler: str | None
 ) -> None:
     _check_free(host, port)
-    queue = JobQueue(_workers(workers, scheduler), ResultCache(default_folder()))
+    queue = JobQueue(_workers(workers, scheduler), ResultCache(cache_folder()))
     reachable = for_the_class(host, port)
     trainer = Trainer(queue, device, next(iter(reachable), ""))
     if reachable:

@@ -53,6 +53,20 @@ def result_of(settings):
     return run.result
 
 
+def quickest(settings):
+    """The same run with the least training, so that many variations stay affordable."""
+    most = {
+        "train_per_class": 20,
+        "epochs": 1,
+        "labels": 10,
+        "repeats": 2,
+        "members": 2,
+        "steps": 10,
+        "trees": 5,
+    }
+    return settings.but(**{name: min(value, most[name]) for name, value in settings if name in most})
+
+
 def trained(experiment, **settings):
     return result_of(registry.load(experiment).settings.parse(settings))
 

@@ -64,8 +64,8 @@ class Link:
         return self.own_runs() | {NOW: self._scored(self.settings), PINNED: self._scored(rival)} | pinned
 
     def _scored(self, settings: Settings) -> Settings:
-        runs = list(self.view.runs(settings).values())
-        return runs[0] if len(runs) == 1 else settings
+        runs = self.view.runs(settings)
+        return next(iter(runs.values())) if len(runs) == 1 else runs.get("this", settings)
 
     def can_draw(self, results: Container[str]) -> bool:
         needed = self.view.runs(self.settings)
@@ -131,8 +131,8 @@ def read(lesson: Lesson, params: Mapping[str, str], uploads: Container[str] = ()
     """`uploads` has the tokens of this viewer's own files; a link may name no other."""
     notices: list[str] = []
     guide = _named("guide", lesson.guides, params, notices)
-    if guide and _moved_on(lesson, guide, params):
-        guide = None  # its verdict would not apply
+    if guide and any(params.get(name, value) != value for name, value in decisive(lesson, guide).items()):
+        guide = None  # the link has moved on from the experiment, so its verdict would not apply
     params = (guide_params(guide) if guide else {}) | dict(params)
     given = {name: value for name, value in params.items() if name in lesson.defaults()}
     settings = read_settings(lesson, given, uploads, notices)
@@ -159,11 +159,10 @@ def guide_params(guide: Guide) -> Params:
     return {name: as_text(value) for name, value in guide.link.items()} | {"guide": guide.name}
 
 
-def _moved_on(lesson: Lesson, guide: Guide, params: Mapping[str, str]) -> bool:
-    """Whether the link departs from what the guide's outcome rests on. That should hold for any seed."""
+def decisive(lesson: Lesson, guide: Guide) -> Params:
+    """What a guide's outcome rests on. It should hold for any seed."""
     set_up = {**lesson.defaults(), "view": lesson.views[0].name, **guide.link}
-    decisive = params.keys() & set_up.keys() - {"seed", "step"}
-    return any(params[name] != as_text(set_up[name]) for name in decisive)
+    return {name: as_text(value) for name, value in set_up.items() if name not in ("seed", "step")}
 
 
 def _named(name: str, items: Sequence[Named], params: Mapping[str, str], notices: list[str]) -> Named | None:

@@ -21,8 +21,8 @@ REACH = 0.06  # of the plane's side: a click further than this from every point 
 
 def on_two_columns(settings: EditedSettings) -> Mapping[str, EditedSettings]:
     """The model as edited, and for comparison as it was."""
-    edited = settings.but(two_columns=True)
-    return {"edited": edited, "original": edited.but(added="", removed="")}
+    edited = settings.corrected("two_columns", "true")
+    return {"this": edited, "original": edited.but(added="", removed="")}
 
 
 def _tool(scene: Scene, table: Table) -> str:
@@ -36,12 +36,12 @@ def _tool(scene: Scene, table: Table) -> str:
 
 def plane_panels(scene: Scene, grounds: Mapping[str, tuple[Sequence[Trace], str]]) -> list[Panel]:
     """`grounds` has the regions and the caption of each run that has arrived."""
-    settings = on_two_columns(scene.settings)["edited"]
+    settings = on_two_columns(scene.settings)["this"]
     tool = _tool(scene, settings.table())
     panels = []
     for label, (ground, caption) in grounds.items():
         train, plane = scene.results[label].train, scene.results[label].plane
-        traces, editing = [*ground, *points(train, plane)], label == "edited"
+        traces, editing = [*ground, *points(train, plane)], label == "this"
         title, place = "Without your changes", None
         if editing and settings.editable():
             title = "Click to remove a point" if tool == REMOVE else "Click to add a point"
@@ -66,7 +66,7 @@ def _marks(settings: EditedSettings, train: Table, plane: Plane) -> list[Trace]:
 
 def _click(train: Table, plane: Plane, tool: str, latest: EditedSettings, x: float, y: float) -> Changes:
     """`latest` may hold a click that has yet to be drawn."""
-    added, removed = map(latest.but(two_columns=True).points, EDITS)
+    added, removed = map(latest.corrected("two_columns", "true").points, EDITS)
     sides = np.ptp(plane.spans, axis=1)
     if tool != REMOVE:
         digits = np.where(plane.categorical, 0, 3 - np.floor(np.log10(sides))).astype(int)

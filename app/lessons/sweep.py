@@ -20,6 +20,7 @@ from engine.experiment import is_number, metric_text
 from engine.settings import Settings, Value, as_text
 
 NAME = "sweep"
+OUTDATES = {"sweep.setting": ["sweep.values"]}  # a change of the one control clears the others
 MOST_VALUES = 12
 MOST_SECONDS = 10  # a longer run is left out, unless the page's own is as long
 

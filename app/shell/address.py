@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from app.lessons.link import Params
+from app.lessons.link import Link, Params, decisive
 
 
 def current() -> Params:
@@ -37,6 +37,11 @@ def fresh_starts() -> int:
     return st.session_state.get("fresh starts", 0)
 
 
+def tidying() -> dict[str, Params] | None:
+    """For the browser to swap in place: a write from here would cost the viewer a press of Back."""
+    return {"from": current(), "to": st.session_state["showing"]} if is_ours() else None
+
+
 def showing(params: Params) -> None:
     """Note the valid part of the address, which the next change starts from."""
     st.session_state["showing"] = params
@@ -50,6 +55,10 @@ def change_many(changes: Mapping[str, str | None], *, keep_step: bool) -> None:
     """Set these parameters, and remove those given as None."""
     params = {name: v for name, v in st.session_state.get("showing", {}).items() if name not in changes}
     params.pop("step", None)
+    link: Link = st.session_state["link"]
+    if link.guide and changes.keys() & decisive(link.lesson, link.guide).keys():
+        params.pop("guide", None)  # or it would put its own values back
+        params.pop("prediction", None)
     if keep_step and "step" in current():  # the player may have moved it since the page was drawn
         params["step"] = current()["step"]
     go(params | {name: value for name, value in changes.items() if value is not None})

@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from app.lessons import sweep
 from app.lessons.lesson import Lesson
 from app.lessons.scene import LARGEST_CELL, Control, Kind, grid_cells, grid_text
 from app.shell import address, uploads
-from app.shell.text import is_inert
+from app.shell.text import flash, is_inert
+from engine.errors import LearnscopeError
 from engine.settings import Settings, Value, as_text
 from engine.uploads import find, is_token
 
@@ -46,7 +48,14 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
             uploads.adopt(st.session_state["link"], control.name, find(str(value)))
             return
         text = None if value == control.default else as_text(value)
-        outdated = st.session_state["link"].settings.outdated_by(control.name)
+        settings = st.session_state["link"].settings
+        if control.kind == "text" and retrains:
+            try:
+                settings.but(**{control.name: value})
+            except LearnscopeError as error:
+                flash(f"Not changed. {error}", "error")
+                return
+        outdated = {*settings.outdated_by(control.name), *sweep.OUTDATES.get(control.name, ())}
         address.change_many({**dict.fromkeys(outdated), control.name: text}, keep_step=not retrains)
 
     if control.kind == "grid":

@@ -21,6 +21,14 @@ function rememberStep(step) {
   window.history.replaceState(window.history.state, "", address);
 }
 
+// Drops what the last change left over, unless the address has moved on since.
+function tidyAddress({ from, to }) {
+  const spelled = (params) => String([...new URLSearchParams(params)].filter(([name]) => name !== "step").sort());
+  if (spelled(location.search) !== spelled(from)) return;
+  const address = Object.assign(new URL(window.location), { search: new URLSearchParams(to) });
+  window.history.replaceState(window.history.state, "", address);
+}
+
 // The export dialog's image buttons.
 function saveFigure({ target }) {
   const { panel, format, name } = target.closest(".ls-save")?.dataset ?? {};
@@ -50,6 +58,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     stage.freshStarts = data.freshStarts;
     stage.presenting = data.presenting;
     stage.show(data.payload, isDark(stage.root) ? data.dark : {});
+    if (data.tidying) tidyAddress(data.tidying);
     rememberStep(stage.player.chosen ?? data.linkedStep);
     if (data.tellStep && stage.toldStep !== stage.player.step) setStateValue("step", (stage.toldStep = stage.player.step));
   });

@@ -56,8 +56,6 @@ def _lesson(link: Link, trainer: Trainer, bar: DeltaGenerator) -> None:
         pinning.differences(link, results)
     if drawing:
         address.showing(link.params(drawing))
-        if ours:
-            address.go(link.params(drawing))
     with row:
         if presenting:
             presenter.chosen_controls(link, drawing)

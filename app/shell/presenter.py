@@ -45,8 +45,8 @@ def chosen_controls(link: Link, drawing: Drawing | None) -> None:
 
 
 def unknown(link: Link, drawing: Drawing | None) -> list[str]:
-    if not (drawing and link.staging.controls) or "view" in link.staging.controls:  # other views have others
-        return []
+    if not (drawing and link.staging.controls) or "view" in link.staging.controls or link.staging.stop:
+        return []  # other views and stops have other controls
     known = link.settings.defaults() | _controls(link, drawing)
     return [
         f"controls: {quoted(name)} is not a control of this view.{hint(name, known)}"

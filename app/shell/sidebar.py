@@ -10,7 +10,8 @@ from engine.trees.edits import EDITS
 
 
 def offered(link: Link) -> list[str]:
-    runs = link.view.runs(link.settings).values()
+    # A sweep has no runs when all its values are left out, and its settings are the way to mend that.
+    runs = link.view.runs(link.settings).values() or [link.settings] * (not link.view.waits)
     used = {name for run in runs for name in run.defaults().keys() - run.unused()} - {
         *link.view.hides,
         *EDITS,
@@ -35,5 +36,5 @@ def settings(link: Link, row: DeltaGenerator) -> None:
         if more := [control for control in controls if control.name not in main]:
             with st.expander("More"):
                 sidebar_controls(more)
-        if not link.view.runs(link.settings):
+        if not names:
             st.caption("This view needs no model: it is worked out as you change it.")

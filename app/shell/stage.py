@@ -62,6 +62,7 @@ def show(drawing: Drawing, presenting: bool) -> None:
         "linkedStep": drawing.step,
         "freshStarts": address.fresh_starts(),
         "presenting": presenting,
+        "tidying": address.tidying(),
         "tellStep": dialogs.is_open(),
     }
     _component()(

@@ -1,7 +1,7 @@
 """Asks the queue for a page's runs, and shows their progress."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from uuid import uuid4
@@ -9,6 +9,7 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from app.lessons import sweep
 from app.lessons.link import Link
 from app.shell.text import notice
 from engine.experiment import Result
@@ -40,9 +41,12 @@ class Trainer:
     def first_jobs(self, link: Link, place: DeltaGenerator) -> dict[str, Job]:
         """Returns once there is something to draw, or never will be. A new rerun interrupts it at the bar."""
         runs = link.runs()
+        # A sweep keeps its metrics here: its whole results might not fit the cache, and would train for ever.
+        measured = st.session_state.pop("measured", {})
+        if link.view.name == sweep.NAME:
+            st.session_state["measured"] = {run: measured[run] for run in runs.values() if run in measured}
         if st.session_state.get("stopped") == runs:
-            ended = {label: self.queue.ended(Request(run, self.device)) for label, run in runs.items()}
-            return self.jobs({}) | {label: job for label, job in ended.items() if job}
+            return self.jobs({label: run for label, run in runs.items() if run in measured})
         st.session_state.pop("stopped", None)
         if not self.may_start(runs):
             return self.jobs({})
@@ -66,13 +70,19 @@ class Trainer:
 
     def jobs(self, runs: Mapping[str, Settings]) -> dict[str, Job]:
         viewer = st.session_state.setdefault("viewer", uuid4().hex)
-        jobs = self.queue.want(viewer, [Request(settings, self.device) for settings in runs.values()])
-        return dict(zip(runs, jobs, strict=True))
+        measured = st.session_state.get("measured", {})
+        had = {label: measured[run] for label, run in runs.items() if run in measured}
+        asked = {label: Request(run, self.device) for label, run in runs.items() if label not in had}
+        jobs = dict(zip(asked, self.queue.want(viewer, list(asked.values()), len(had)), strict=True))
+        if "measured" in st.session_state:
+            measured |= {runs[label]: _metrics_alone(job) for label, job in jobs.items() if job.run}
+        return {label: had.get(label) or jobs[label] for label in runs}
 
     def may_start(self, runs: Mapping[str, Settings]) -> bool:
         """False, with a message or a button on the page, if a run needs a download or is too long."""
         requests = [Request(settings, self.device) for settings in runs.values()]
-        new = [request.settings for request in requests if not self.queue.has(request)]
+        measured = st.session_state.get("measured", {})
+        new = [r.settings for r in requests if r.settings not in measured and not self.queue.has(r)]
         seconds = max((settings.cost() for settings in new), default=0)
         missing = {download.title: download.megabytes for settings in new for download in settings.missing()}
         if seconds > MOST_SECONDS:
@@ -104,6 +114,11 @@ class Trainer:
             st.progress(*_progress(jobs))
 
         watch()
+
+
+def _metrics_alone(job: Job) -> Job:
+    assert job.run is not None
+    return replace(job, run=replace(job.run, result=Result(job.run.metrics)))
 
 
 def _ended(jobs: Mapping[str, Job]) -> int:

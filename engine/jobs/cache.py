@@ -1,7 +1,6 @@
 """Finished runs, in memory and on disk. The cache is disposable: any trouble with it is only a miss."""
 
 import logging
-import os
 import pickle
 import zlib
 from dataclasses import replace
@@ -10,7 +9,6 @@ from threading import Lock
 
 import diskcache
 from cachetools import LRUCache
-from platformdirs import user_cache_path
 
 from engine.experiment import Run
 from engine.jobs.request import Request
@@ -19,10 +17,6 @@ MEMORY_BYTES = 256 * 2**20
 DISK_BYTES = 2**30
 
 log = logging.getLogger(__name__)
-
-
-def default_folder() -> Path:
-    return Path(os.environ.get("LEARNSCOPE_CACHE") or user_cache_path("learnscope", appauthor=False))
 
 
 class ResultCache:

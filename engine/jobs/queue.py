@@ -8,7 +8,7 @@ from math import inf
 from threading import Condition, Event, Thread
 from time import monotonic
 
-from cachetools import TTLCache
+from cachetools import TLRUCache, TTLCache
 
 from engine.errors import LearnscopeError
 from engine.experiment import Run
@@ -18,6 +18,7 @@ from engine.jobs.worker import Cancelled, Worker, WorkerLost
 
 LONG_SECONDS = 3.0  # a job estimated to take longer stays out of the express lane
 LEASE_SECONDS = 3.0  # a viewer who has not asked for this long has left
+LONG_LEASES = 5  # times that, for a viewer with a long job, which one stall should not throw away
 GRACE_SECONDS = 0.1  # time for an idle worker to take a job before a busy one makes way
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,8 @@ class JobQueue:
         self._cache = cache
         self._changed = Condition()
         self._jobs: dict[str, Job] = {}  # waiting or running, by key
-        self._wants: TTLCache[str, list[str]] = TTLCache(10_000, lease)  # viewer -> keys
+        self._wants: TLRUCache[str, list[str]] = TLRUCache(10_000, self._lapses)  # viewer -> keys
+        self._lease = lease
         self._failed: TTLCache[str, Job] = TTLCache(1000, 60)  # so a redraw does not train them again
         self._closed = False
         for index, worker in enumerate(workers):
@@ -68,11 +70,14 @@ class JobQueue:
             short_only = express and len(workers) > 1 and index % 4 == 0
             Thread(target=self._serve, args=(worker, short_only), daemon=True).start()
 
-    def want(self, viewer: str, requests: Sequence[Request]) -> list[Job]:
-        """The jobs for these requests, which replace the viewer's earlier ones. Ask again to keep them."""
+    def want(self, viewer: str, requests: Sequence[Request], had: int = 0) -> list[Job]:
+        """The jobs for these requests, which replace the viewer's earlier ones. Ask again to keep them.
+
+        `had` counts those of the same batch that the viewer has collected, and asks for no longer.
+        """
         with self._changed:
             jobs = [self._job_for(request) for request in requests]
-            self._wants[viewer] = [job.request.key for job in jobs]
+            self._wants[viewer] = [""] * had + [job.request.key for job in jobs]
             self._changed.notify_all()
         return jobs
 
@@ -105,6 +110,10 @@ class JobQueue:
             self._changed.notify_all()
         for worker in set(self._workers):
             worker.close()
+
+    def _lapses(self, viewer: str, keys: list[str], now: float) -> float:
+        long = any(not self._jobs[key].short for key in keys if key in self._jobs)
+        return now + self._lease * (LONG_LEASES if long else 1)
 
     def _job_for(self, request: Request) -> Job:
         if known := self._jobs.get(request.key) or self._failed.get(request.key):

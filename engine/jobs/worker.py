@@ -20,6 +20,7 @@ from engine.jobs.request import Request
 
 POLL_SECONDS = 0.05
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ROOM_FOR_MODELS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}  # or a loaded model is taken for a leak
 
 
 def usual_count() -> int:
@@ -58,7 +59,7 @@ class ProcessWorker:
             context=context,
             initializer=_set_up,
             initargs=(self._far_end, self._slot, os.getpid()),
-            env=ONE_THREAD,
+            env=ONE_THREAD | ROOM_FOR_MODELS,
         )
         self._pid = self._executor.submit(os.getpid)
 

@@ -68,8 +68,10 @@ class EditedSettings(TableSettings):
     def check(self) -> None:
         super().check()
         for name in EDITS:
-            if getattr(self, name):
+            if getattr(self, name) and self.editable():
                 self.points(name)
+            elif any(word.count(",") != 2 for word in getattr(self, name).split(";") if word.strip()):
+                raise BadSetting(name, f"{quoted(getattr(self, name))} is not a list of points. {FORM}")
 
     def unused(self) -> set[str]:
         return super().unused() | (set() if self.editable() else set(EDITS))
@@ -83,4 +85,8 @@ class EditedSettings(TableSettings):
         return super().tied_to_the_table() | set(EDITS)
 
     def outdated_by(self, name: str) -> set[str]:
-        return set(EDITS) if name in ("data", "target", "x_column", "y_column") else set()
+        if name in ("data", "target"):
+            return {*EDITS, "x_column", "y_column"}
+        if name in ("seed", "test_share"):  # they choose the training points
+            return {"removed"}
+        return set(EDITS) if name in ("x_column", "y_column") else set()

@@ -19,7 +19,7 @@ from app.shell.controls import setting_control
 from engine.data import images
 from engine.data.full_images import FullSet
 from engine.errors import BadSetting, LearnscopeError
-from tests.support import SEEDS, drawn, link_to, result_of, results_for
+from tests.support import SEEDS, drawn, link_to, quickest, result_of, results_for
 
 
 def words(panel):
@@ -124,12 +124,6 @@ def test_a_guided_experiment_comes_out_as_it_says(page, guide, seed):
     assert_presentable(link, link.draw(results))
     outcome = link.guide.outcome(Scene(link.settings, results, link.rest))
     assert outcome.as_expected, outcome.happened
-
-
-def quickest(settings):
-    """The same page with the least training, so that many variations stay affordable."""
-    small = {"train_per_class": 20, "epochs": 1, "labels": 10, "repeats": 2, "members": 2, "trees": 5}
-    return settings.but(**{name: value for name, value in small.items() if name in settings.defaults()})
 
 
 def variations(lesson, settings, mixtures):

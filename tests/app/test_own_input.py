@@ -7,6 +7,7 @@ import pytest
 
 from app.figures.pad import Pad
 from app.figures.payload import payload
+from app.lessons.link import NOW, PINNED
 from engine.errors import BadSetting
 from engine.trees.edits import as_points, points_text
 from engine.trees.tree_experiment import TreeSettings
@@ -63,7 +64,7 @@ def test_a_click_adds_a_training_point_and_another_removes_it(name):
     before = trained(name, data="moons", two_columns=True)
     params = clicked(name, (0.123456, 0.9), data="moons", tool="1")
     assert params["added"] == "0.123,0.9,1"
-    after = results_for(link_to(name, view="points", **params))["edited"]
+    after = results_for(link_to(name, view="points", **params))["this"]
     assert as_points(after.train).tolist() == [*as_points(before.train).tolist(), [0.123, 0.9, 1]]
     assert np.array_equal(after.test.x, before.test.x)
     assert link_to(name, **params).settings.notes() == [
@@ -76,7 +77,7 @@ def test_a_click_removes_the_nearest_point_and_one_far_from_all_removes_none():
     before = trained("tree", data="moons", two_columns=True)
     params = clicked("tree", before.train.x[5] + 1e-4, data="moons", tool="remove")
     assert params["removed"] == points_text(as_points(before.train)[5:6])
-    after = results_for(link_to("tree", view="points", **params))["edited"]
+    after = results_for(link_to("tree", view="points", **params))["this"]
     assert np.array_equal(after.train.x, np.delete(before.train.x, 5, axis=0))
     assert "removed" not in clicked("tree", (50, 50), data="moons", tool="remove")
 
@@ -97,3 +98,13 @@ def test_a_point_on_a_categorical_axis_takes_the_nearest_level():
 def test_a_bad_point_is_named(added):
     with pytest.raises(BadSetting, match=r"^added: "):
         TreeSettings(data="moons", added=added)
+
+
+def test_the_points_view_gives_up_settings_that_two_columns_cannot_have():
+    link = link_to("forest", data="wine", features_per_split=4, x_column="gone", trees=3, view="points")
+    assert link.draw(results_for(link)).panels[0].place(link.settings, 2, 5)["added"] == "2,5,0"
+
+
+def test_a_pin_on_the_points_view_scores_the_models_that_are_drawn():
+    link = link_to("forest", data="wine", view="points", added="2,5,0", **{"pin.data": "wine"})
+    assert (link.runs()[NOW], link.runs()[PINNED]) == (link.runs()["this"], link.runs()["original"])

@@ -4,7 +4,8 @@ from app import prepare
 from app.cli import main
 from engine import hub
 from engine.errors import LearnscopeError
-from engine.jobs.cache import ResultCache, default_folder
+from engine.folders import cache_folder
+from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request
 from tests.support import link_to, result_of
 
@@ -26,7 +27,7 @@ def test_prepare_fills_the_cache_though_a_download_fails_and_names_that(monkeypa
         main(["prepare", "models", "results", "--workers", "1"])
     said = capsys.readouterr().err
     assert "2 runs are in the cache" in said and "A model could not be fetched." in said
-    cache = ResultCache(default_folder())
+    cache = ResultCache(cache_folder())
     assert [cache.get(Request(run)).metrics for run in runs] == [result_of(run).metrics for run in runs]
 
 

@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect
 
-PATIENCE_MS = 240_000  # the compare page trains over a hundred models
+PATIENCE_MS = 90_000
+TRAINING_MS = 400_000  # the compare page trains over a hundred models
 POLL_MS = 150
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 PICTURE = """() => [...document.querySelectorAll('.ls-panel')].map(panel => {
@@ -43,7 +44,7 @@ class Viewer:
     def settle(self):
         """Waits until the page has been idle for a moment, since it idles briefly between reruns too."""
         while True:
-            self.tab.wait_for_function(SETTLED, polling=POLL_MS)
+            self.tab.wait_for_function(SETTLED, polling=POLL_MS, timeout=TRAINING_MS)
             picture = self.picture()
             self.tab.wait_for_timeout(300)
             if self.tab.evaluate(SETTLED) and self.picture() == picture:

@@ -46,6 +46,9 @@ def test_clicks_add_and_remove_points(viewer, name):
     assert "added" not in viewer.params()
     with viewer.sees_change():
         viewer.type("added", "0,0,1")
+    viewer.type("added", "0,0,1;oops")
+    expect(viewer.tab.locator(".ls-error")).to_contain_text("'oops' is not a point")
+    assert viewer.params()["added"] == "0,0,1"
     with viewer.sees_change():
         viewer.choose("data", "Two circles")
     expect(viewer.control("added").get_by_role("textbox")).to_have_value("")

@@ -168,3 +168,21 @@ def test_the_handout_draws_and_plays_offline(viewer, tmp_path):
     expect(viewer.tab.locator(".ls-plot .bars").first).to_be_visible()
     viewer.tab.get_by_role("slider", name="Step").first.fill("0")
     expect(viewer.tab.locator(".ls-caption").first).to_contain_text("The first task")
+
+
+def test_a_setting_of_a_guide_can_go_back_to_its_default(viewer):
+    viewer.open(f"{PAGE}?guide=small-memory")
+    with viewer.sees_change():
+        viewer.choose("method", "Naive")
+    assert viewer.params() == {"view": "predictions"}
+
+
+def test_one_press_of_back_undoes_a_change_of_tab(viewer):
+    viewer.open(f"{PAGE}?view=predictions&task_known=true")
+    before = viewer.picture()
+    with viewer.sees_change():
+        viewer.open_tab("Weights")
+    assert (viewer.params(), viewer.notices()) == ({}, [])
+    with viewer.sees_change():
+        viewer.tab.go_back()
+    assert (viewer.picture(), viewer.notices()) == (before, [])

@@ -12,7 +12,7 @@ from app.lessons import catalog
 from engine import experiments, registry
 from engine.execution import execute
 from engine.experiment import Context
-from tests.support import link_to, result_of
+from tests.support import link_to, quickest, result_of
 
 
 class OneDevice(TorchDispatchMode):
@@ -31,11 +31,7 @@ def quick_runs(page):
     links = [link_to(page, view=v.name) for v in lesson.views] + [
         link_to(page, guide=g.name) for g in lesson.guides
     ]
-    small = {"train_per_class": 20, "epochs": 1, "labels": 10, "repeats": 2, "members": 2, "seed": 0}
-    runs = (run for link in links for run in link.runs().values())
-    return list(
-        dict.fromkeys(run.but(**{k: v for k, v in small.items() if k in run.defaults()}) for run in runs)
-    )
+    return list(dict.fromkeys(quickest(run).but(seed=0) for link in links for run in link.runs().values()))
 
 
 def test_the_placement_check_catches_a_tensor_made_on_the_default_device():

@@ -7,7 +7,7 @@ from engine.continual.expert_gate_experiment import ExpertGateSettings
 
 LESSON = Lesson(
     ExpertGateSettings,
-    main_settings=("code_size", "stream", "rotation", "tasks", "lwf_threshold"),
+    main_settings=("code_size", "stream", "rotation", "tasks", "features"),
     views=(route.VIEW, sketch.VIEW, errors.VIEW, mistakes.VIEW, relatedness.VIEW, rival.VIEW),
     guides=GUIDES,
     sources=(
@@ -17,7 +17,8 @@ LESSON = Lesson(
     ),
     simplified=(
         "The paper's gate reads the features of a pretrained AlexNet, standardised by ImageNet's statistics. "
-        "This one reads pixels, standardised by the first task's, so that its reconstructions can be seen. "
+        "By default this one reads pixels, standardised by the first task's, so that its reconstructions can "
+        "be seen; with pretrained features, the gate and the experts both read those. "
         "Each encoder subtracts its task's mean input, which keeps its units alive. The experts have two "
         "hidden layers and the first starts at random. LwF holds only the parent's head, with no warm-up. "
         "An image always goes to one expert; the paper can also load several when the gate is unsure. "

@@ -154,3 +154,14 @@ def test_a_failure_becomes_a_message_and_is_not_trained_again(make_queue, worker
     until(lambda: queue.want("viewer", [request(1)])[0].done)
     assert shown in queue.want("viewer", [request(1)])[0].error
     assert worker.started == [1]
+
+
+def test_runs_already_collected_count_against_a_viewers_turn(make_queue, worker):
+    queue = make_queue()
+    queue.want("first", [request(1)])
+    until(lambda: worker.started)
+    (swept,) = queue.want("sweeper", [request(2)], had=20)
+    queue.want("newcomer", [request(3)])
+    worker.released.update((1, 2, 3))
+    until(lambda: swept.done)
+    assert worker.started == [1, 3, 2]
