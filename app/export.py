@@ -64,8 +64,8 @@ def file_name(link: Link, panel: int) -> str:
 
 
 def sections(link: Link, finished: Finished, shown: Drawing | None = None) -> list[Section]:
-    """The view on the screen, if any, and then each other whose runs have all ended."""
-    found = [(link, shown)] if shown else []
+    """The view on the screen, if any, and then each other whose runs have all ended; or failing that, some."""
+    found, partial = [(link, shown)] if shown else [], []
     for view in link.lesson.views:
         if shown and view is link.view:
             continue
@@ -73,7 +73,9 @@ def sections(link: Link, finished: Finished, shown: Drawing | None = None) -> li
         results = {label: result for label, run in other.runs().items() if (result := finished(run))}
         if results.keys() == other.runs().keys():
             found.append((other, other.draw(results)))
-    return found
+        elif results:
+            partial.append((other, results))
+    return found or [(other, other.draw(results)) for other, results in partial]
 
 
 def handout(link: Link, drawn: Sequence[Section], finished: Finished) -> str:

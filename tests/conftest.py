@@ -30,11 +30,16 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Run in parallel, one process drives the browser, and tests that share runs stay together."""
+    """Run in parallel, one process drives the browser, and tests that share runs stay together.
+
+    Of the browser's tests, only the shell's are quick.
+    """
     for item in items:
         page = getattr(item, "callspec", None) and item.callspec.params.get("page")
         group = "browser" if item.path.parent.name == "browser" else page or item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+        if group == "browser" and item.path.stem != "test_shell":
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_addoption(parser):

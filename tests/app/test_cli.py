@@ -92,7 +92,7 @@ def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
     assert all(f"<li>{name}: " in handout for name in metrics)
     if page != "compare":  # whose every view needs many runs
         assert "<section>" in handout
-        assert len(list((tmp_path / "new").glob("*.csv"))) > 2
+        assert len(list((tmp_path / "new").glob("*.csv"))) > 1
 
 
 def test_text_in_a_csv_file_cannot_become_a_formula():

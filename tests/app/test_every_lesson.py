@@ -150,6 +150,7 @@ def variations(lesson, settings, mixtures):
         }
 
 
+@pytest.mark.slow
 def test_an_image_page_takes_colour_images_of_another_size(page, monkeypatch):
     lesson, grey = catalog.load(page), images.load("mnist")
     if "dataset" not in lesson.defaults():

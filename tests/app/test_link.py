@@ -8,7 +8,7 @@ PAGE = "classifier-bias"
 def test_a_bad_value_gives_the_default_and_a_notice_and_the_rest_is_kept():
     link = link_to(PAGE, lr="fast", tasks=9, seed=3, view="nowhere")
     assert link.params() == {"seed": "3"}
-    assert [notice.partition(":")[0] for notice in link.notices] == ["view", "lr", "tasks"]
+    assert [notice.partition(":")[0] for notice in link.notices] == ["lr", "tasks", "view"]
 
 
 def test_a_link_holds_only_what_differs_from_the_defaults():

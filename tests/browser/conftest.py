@@ -19,7 +19,9 @@ def chromium():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("needs Chromium on the PATH, or named by LEARNSCOPE_CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-gpu", "--disable-software-rasterizer"]
+        )
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from app.lessons import catalog
@@ -6,7 +5,6 @@ from app.shell.controls import setting_control
 from tests.support import drawn, link_to
 
 
-@pytest.mark.slow
 def test_every_view_fits_a_projector_and_answers_its_controls(viewer, page):
     viewer.open(page)
     expect(viewer.tab.get_by_role("heading", level=1)).to_have_text(catalog.PAGES[page].title)
@@ -31,7 +29,6 @@ def test_every_view_fits_a_projector_and_answers_its_controls(viewer, page):
             viewer.settle()
 
 
-@pytest.mark.slow
 def test_a_setting_retrains_and_its_link_shows_the_same_to_someone_else(new_viewer, page):
     lesson = catalog.load(page)
     view = next(view.name for view in lesson.views if link_to(page, view=view.name).runs())

@@ -112,7 +112,6 @@ def test_another_viewer_with_the_link_sees_nothing_of_the_upload(viewer, new_vie
     assert not any(secret in seen for secret in ("höhe", "plants", "tall"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("table", ["markup", "30 classes", "100 levels", "Unix times"])
 def test_an_odd_table_is_laid_out_cleanly(viewer, table):
     opened_with(viewer, "tree", ODD_TABLES[table].data)

@@ -31,7 +31,6 @@ def test_a_click_on_a_bar_chooses_that_stand_in(viewer):
     expect(viewer.tab.locator(".ls-caption").first).to_contain_text(f"Dashed: left if {name}")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["surrogates", "neural-ensemble"])
 def test_an_upload_replaces_the_built_in_table(viewer, name):
     rows = [f"{k % 20},5;{k % 20 + k % 3};{'tall' if k % 20 > 9 else 'short'}" for k in range(60)]

@@ -112,7 +112,6 @@ def test_a_lecture_is_walked_from_the_home_page_by_button_and_by_key(viewer):
     assert viewer.params()["present"] == "true"
 
 
-@pytest.mark.slow
 def test_each_stop_of_a_lecture_fits_a_projector(viewer, page):
     (path,) = (name for name in PATHS if page in PATHS[name].guides)
     for guide in PATHS[path].guides[page]:
@@ -154,7 +153,6 @@ def test_a_view_exports_its_figures_numbers_handout_and_python(viewer, tmp_path)
     expect(viewer.tab.locator(".ls-caption").first).to_have_text(caption)
 
 
-@pytest.mark.slow
 def test_a_page_works_on_a_dark_phone_by_keyboard_and_names_its_figures(new_viewer, page):
     viewer = new_viewer(viewport={"width": 390, "height": 844}, color_scheme="dark")
     viewer.open(page)

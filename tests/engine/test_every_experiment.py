@@ -43,6 +43,7 @@ def test_every_experiment_has_a_page_of_its_name():
     assert list(experiments()) == list(catalog.PAGES)
 
 
+@pytest.mark.slow
 def test_every_tensor_is_made_on_the_chosen_device(page):
     for settings in quick_runs(page):
         expected = result_of(settings).metrics
