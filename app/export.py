@@ -64,7 +64,7 @@ def file_name(link: Link, panel: int) -> str:
 
 
 def sections(link: Link, finished: Finished, shown: Drawing | None = None) -> list[Section]:
-    """The view on the screen, if any, and then each other whose runs have all ended; or failing that, some."""
+    """The view on the screen, if any, and each other whose runs have all ended; failing that, some."""
     found, partial = [(link, shown)] if shown else [], []
     for view in link.lesson.views:
         if shown and view is link.view:

@@ -96,13 +96,13 @@ class Learner:
         answers: list[np.ndarray] = self.snapshots[-1].answers if self.snapshots else []
 
         for_gate = self.settings.but(lr=AUTOENCODER_LR)
-        for moment in train(self.gate, [task], for_gate, context.part(0, 0.7), "adam"):
+        for moment in train(self.gate, [task], for_gate, context.part(0, 0.7), "fused-adam"):
             newest = attempt(self.gate.autoencoders[-1], x, self.scaling, self.watched.shape[1:])
             self.snapshots.append(Snapshot(moment, "autoencoder", [*attempts, newest], answers))
 
         expert = self.new_expert(task, held_out)
         self.experts.append(expert)
-        for moment in train(expert, [task], self.settings, context.part(0.7, 1), "adam", moments=2):
+        for moment in train(expert, [task], self.settings, context.part(0.7, 1), "fused-adam", moments=2):
             given = [*answers, answer(expert.network, x, task.own)]
             self.snapshots.append(Snapshot(moment, "expert", self.snapshots[-1].attempts, given))
 

@@ -31,6 +31,6 @@ def rival_routing(
     with torch.device(context.device):
         network = Classifier(tasks[0].x.shape[1], settings.hidden, classes=len(tasks))
     rival = Replay(network, memory, balanced=True, seed=settings.seed)
-    for _ in train(rival, tasks, settings, context, "adam", moments=1):
+    for _ in train(rival, tasks, settings, context, "fused-adam", moments=1):
         pass
     return accuracy_by_task(rival, tasks, len(tasks) - 1, task_given=False)

@@ -65,6 +65,7 @@ class Hat(Method):
     def __init__(self, network: GatedNetwork, sparsity: float, s_max: float) -> None:
         self.network, self.sparsity, self.s_max = network, sparsity, s_max
         self.used = torch.zeros_like(network.embeddings[0])  # the cumulative gates, (layers, units)
+        self.shared = list(network.layers.parameters())
 
     def before_task(self, task: TaskData) -> None:
         """A mask for each layer's weights and biases. Pixels have no gates, so they count as used."""
@@ -74,7 +75,7 @@ class Hat(Method):
 
     def parameters(self, task: TaskData) -> Iterable[Tensor]:
         network, t = self.network, task.index
-        return [*network.layers.parameters(), network.embeddings[t], *network.heads[t].parameters()]
+        return [*self.shared, network.embeddings[t], *network.heads[t].parameters()]
 
     def loss(self, task: TaskData, batch: Batch) -> Tensor:
         self.s = annealed(batch.index, batch.count, self.s_max)
@@ -86,7 +87,7 @@ class Hat(Method):
     def before_update(self, task: TaskData, batch: Batch) -> None:
         embedding = self.network.embeddings[task.index]
         embedding.grad *= compensation(embedding, self.s, self.s_max)
-        for parameter, mask in zip(self.network.layers.parameters(), self.masks, strict=True):
+        for parameter, mask in zip(self.shared, self.masks, strict=True):
             assert parameter.grad is not None
             parameter.grad *= mask
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -16,7 +17,12 @@ from engine.devices import private_generator
 from engine.errors import Diverged
 from engine.experiment import Context
 
-OPTIMIZERS: dict[str, Any] = {"sgd": PlainSgd, "adam": torch.optim.Adam, "rmsprop": torch.optim.RMSprop}
+OPTIMIZERS: dict[str, Any] = {
+    "sgd": PlainSgd,
+    "adam": torch.optim.Adam,
+    "fused-adam": partial(torch.optim.Adam, fused=True),  # the same steps in one kernel, up to rounding
+    "rmsprop": torch.optim.RMSprop,
+}
 DIVERGED_LOSS = 1e3  # a blown-up ReLU network often dies back to a finite loss, so NaN alone is too late
 
 

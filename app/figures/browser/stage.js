@@ -2,6 +2,7 @@
 
 const DESIGN = { width: 980, height: 720 }; // the stage and the window that figures are designed for
 const PRESENTER_ZOOM = 18 / 14;
+const STRIP = 150;
 const PHONE = 760;
 
 class Stage {
@@ -56,16 +57,21 @@ class Stage {
     return top;
   }
 
-  // The height, as a share of the designed one, at which the first row and its captions stay in view.
+  // The height, as a share of the designed one, at which the main picture and its captions stay in view.
+  // That is the first row, with the second if the first is a mere strip.
   squeeze(most, least) {
     if (!this.fillsWindow || innerWidth <= PHONE) return most;
-    const row = this.views.filter((view) => view.root.offsetTop === this.views[0].root.offsetTop);
+    const rows = [...new Set(this.views.map((view) => view.root.offsetTop))].map((top) =>
+      this.views.filter((view) => view.root.offsetTop === top),
+    );
+    const height = (view) => (view.panel.figure?.layout.height ?? 0) * this.zoom;
+    const words = (view) => view.title.offsetHeight + view.caption.offsetHeight + view.body.offsetHeight + 8;
+    const tallest = (row, size) => Math.max(...row.map(size));
+    const shown = rows.slice(0, tallest(rows[0], height) < STRIP * this.zoom ? 2 : 1);
+    const total = (size) => shown.reduce((sum, row) => sum + tallest(row, size), 0);
     const player = this.player.root.hidden ? 0 : this.player.root.offsetHeight + 8;
-    const fitting = row.filter((view) => view.panel.figure).map((view) => {
-      const words = view.title.offsetHeight + view.caption.offsetHeight + 6;
-      return (innerHeight - this.top() - words - player) / (view.panel.figure.layout.height * this.zoom);
-    });
-    return Math.max(least, Math.min(most, ...fitting));
+    const room = innerHeight - this.top() - player - total(words);
+    return Math.max(least, Math.min(most, room / (total(height) || 1)));
   }
 
   // On a phone, a wide figure is shrunk as a whole, since its labels would otherwise collide.

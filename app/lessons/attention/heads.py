@@ -32,7 +32,7 @@ HABITS = {  # name -> under a matrix, in a caption
 
 def draw(scene: AttentionScene) -> list[Panel]:
     head = shared.chosen_head(scene)
-    return [_overview(scene.result, head), _vectors(scene.result, head)]
+    return [_overview(scene.result, head), _vectors(scene, head)]
 
 
 def _width(trace: Trace) -> int:
@@ -89,11 +89,12 @@ def _overview(trace: Trace, chosen: tuple[int, int]) -> Panel:
     )
 
 
-def _vectors(trace: Trace, head: tuple[int, int]) -> Panel:
+def _vectors(scene: AttentionScene, head: tuple[int, int]) -> Panel:
+    trace = scene.result
     vectors = {"Queries Q": trace.queries[head], "Keys K": trace.keys[head], "Values V": trace.values[head]}
     length, width = trace.queries[head].shape
     lefts = [1.1 * width * place for place in range(len(vectors))]
-    limit = max(float(np.abs(matrix).max()) for matrix in vectors.values())
+    limit = scene.reach("vectors", max(float(np.abs(matrix).max()) for matrix in vectors.values()))
     traces = [
         part.cells(part.signed_shades(matrix, limit), theme.SIGNED, left, xgap=0)
         for matrix, left in zip(vectors.values(), lefts, strict=True)

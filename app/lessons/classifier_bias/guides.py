@@ -4,6 +4,13 @@ from app.lessons.classifier_bias.shared import BiasScene
 from app.lessons.lesson import Guide, Outcome
 
 
+def _longer(scene: BiasScene) -> Outcome:
+    ratio = scene.result.metrics["norm_ratio"]
+    return Outcome(
+        ratio > 1.15, f"The newest classes' vectors are {ratio:.2f} times as long as the old ones."
+    )
+
+
 def _task_label(scene: BiasScene) -> Outcome:
     metrics = scene.result.metrics
     return Outcome(
@@ -33,6 +40,15 @@ def _equal_norms(scene: BiasScene) -> Outcome:
 
 
 GUIDES = (
+    Guide(
+        "longer",
+        "Ten classes arrive two at a time, and none returns. Which end with the longest weight vectors?",
+        ("The first two", "The last two", "All are alike"),
+        1,
+        {},
+        _longer,
+        "Each step pulls the right class's vector towards the features. Old classes are never right again.",
+    ),
     Guide(
         "task-label",
         "Naive training gets the old classes wrong. What if it is told each image's task?",

@@ -101,10 +101,8 @@ def _spotlight(task: int, count: int) -> dict[str, Any]:
         "yref": "paper",
         "x0": task / count,
         "x1": (task + 1) / count,
-        "ysizemode": "pixel",
-        "yanchor": 1,
-        "y0": TOP - HEIGHT + 2,
-        "y1": TOP - 2,
+        "y0": -0.01,
+        "y1": 1 + (TOP - 4) / HEIGHT,
         "line": {"color": theme.CHOSEN, "width": 2.5},
     }
 

@@ -2,11 +2,22 @@
 
 from statistics import mean
 
+from app.lessons.expert_gate.route import example
 from app.lessons.expert_gate.shared import GateScene, task_words
 from app.lessons.lesson import Guide, Outcome
 from engine.settings import Value
 
 NEAR_DUPLICATES: dict[str, Value] = {"stream": "rotated", "rotation": 2, "tasks": 3, "train_per_class": 100}
+
+
+def _own_kind(scene: GateScene) -> Outcome:
+    result, row = scene.result, example(scene)
+    route = result.snapshots[-1].route(row)
+    best, second = sorted(route.errors)[:2]
+    return Outcome(
+        route.winner == result.example_tasks[row] and best < 0.8 * second,
+        f"The error is {best:.1f} for {task_words(result, route.winner)}, and {second:.1f} for the next best.",
+    )
 
 
 def _mix_up(scene: GateScene) -> Outcome:
@@ -50,6 +61,15 @@ def _rival(scene: GateScene) -> Outcome:
 
 
 GUIDES = (
+    Guide(
+        "own-kind",
+        "Four autoencoders have each seen one kind of image. How well do they rebuild a boot?",
+        ("All about equally", "The one that saw shoes does far better"),
+        1,
+        {},
+        _own_kind,
+        "A short code has room only for what varies within the autoencoder's own task.",
+    ),
     Guide(
         "mix-up",
         "The tasks are low digits, tops, shoes and high digits. Which two does the gate confuse most?",

@@ -20,14 +20,14 @@ COLUMNS = ((0.0, 0.3), (0.35, 0.65), (0.7, 1.0))
 LABEL_ROOM = 0.32  # past the end of a full bar
 
 
-def _descent(scene: SupSupScene) -> tuple[Chosen, float, Mixtures]:
+def descent(scene: SupSupScene) -> tuple[Chosen, float, Mixtures]:
     chosen = shared.chosen_image(scene)
     rate = scene.slider("rate", "Step size η", (0.03, 0.1, 0.3, 1.0, 3.0), 1.0)
     return chosen, rate, scene.result.model.descend(chosen.image, rate, STEPS)
 
 
 def draw(scene: SupSupScene) -> list[Panel]:
-    chosen, _, path = _descent(scene)
+    chosen, _, path = descent(scene)
     return [
         shared.image_panel(scene, chosen, HEIGHT),
         _coefficients(chosen, path),
@@ -171,7 +171,7 @@ def _entropy(path: Mixtures) -> Panel:
 
 
 def maths(scene: SupSupScene) -> str:
-    _, rate, path = _descent(scene)
+    _, rate, path = descent(scene)
     count, winner = path.alpha.shape[1], int(path.pull[0].argmax())
     pulls, after = (r",\ ".join(f"{value:.2f}" for value in row) for row in (path.pull[0], path.alpha[1]))
     return (

@@ -1,9 +1,19 @@
 """Guided experiments."""
 
 from app.lessons.lesson import Guide, Outcome
+from app.lessons.supsup.gradient import descent
 from app.lessons.supsup.no_boundaries import TimelineScene
 from app.lessons.supsup.shared import SupSupScene
 from engine.continual.supsup_experiment import share_right
+
+
+def _one_step(scene: SupSupScene) -> Outcome:
+    chosen, _, path = descent(scene)
+    winner = int(path.alpha[1].argmax())
+    return Outcome(
+        winner == chosen.task,
+        f"Mask {winner + 1} goes from {path.alpha[0, winner]:.2f} to {path.alpha[1, winner]:.2f}.",
+    )
 
 
 def _one_gradient(scene: SupSupScene) -> Outcome:
@@ -42,6 +52,15 @@ def _gradual_change(scene: TimelineScene) -> Outcome:
 
 
 GUIDES = (
+    Guide(
+        "one-step",
+        "Mix all five masks equally, show an image of task 2, and step down the entropy. What grows?",
+        ("No coefficient stands out", "The coefficient of mask 2", "That of the newest mask"),
+        1,
+        {},
+        _one_step,
+        "Only the mask that was trained on this shuffle of the pixels makes the output surer.",
+    ),
     Guide(
         "one-gradient",
         "Trying every mask takes a pass for each. How does a single gradient compare at finding the task?",
