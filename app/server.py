@@ -7,7 +7,8 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.util import find_spec
-from threading import Thread
+from threading import Event, Thread
+from time import sleep
 from typing import Any
 
 import streamlit as st
@@ -29,12 +30,16 @@ from engine.jobs.queue import JobQueue
 from engine.jobs.worker import ProcessWorker, Worker, usual_count
 from engine.uploads import MOST_MEGABYTES
 
+FIRST_VISIT_SECONDS = 6
+PAINTING_SECONDS = 1.5
+
 
 def serve(
     host: str, port: int, *, browser: bool, device: str, workers: int | None, scheduler: str | None
 ) -> None:
     _check_free(host, port)
-    queue = JobQueue(_workers(workers, scheduler), ResultCache(cache_folder()))
+    slots, visited = _workers(workers, scheduler), Event()
+    queue = JobQueue(slots, ResultCache(cache_folder()))
     reachable = for_the_class(host, port)
     trainer = Trainer(queue, device, next(iter(reachable), ""))
     if reachable:
@@ -43,11 +48,12 @@ def serve(
 
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
-        Thread(target=_warm_up, args=(trainer,), daemon=True).start()
+        Thread(target=_warm_up, args=(trainer, slots, visited), daemon=True).start()
         yield
         trainer.queue.close()
 
     def script() -> None:
+        visited.set()
         site.show(trainer)
 
     MultiPartParser.spool_max_size = 2 * MOST_MEGABYTES * 2**20  # or an upload would pass through the disk
@@ -95,6 +101,7 @@ def _config(host: str, port: int, browser: bool) -> dict[str, Any]:
         # Without an address to print, Streamlit asks an outside service for this machine's.
         "browser.serverAddress": "localhost" if host in EVERY_INTERFACE else host,
         "browser.gatherUsageStats": False,
+        "runner.postScriptGC": False,  # a full collection after every rerun costs more than most reruns
         "logger.level": "warning",
         "client.toolbarMode": "viewer",
         "client.showErrorDetails": "none",
@@ -114,7 +121,13 @@ def _apologise(error: Exception) -> bool:
     return True
 
 
-def _warm_up(trainer: Trainer) -> None:
+def _warm_up(trainer: Trainer, workers: list[Worker], visited: Event) -> None:
+    """Waits until the first page has been painted, since loading torch takes every core for seconds."""
+    visited.wait(FIRST_VISIT_SECONDS)
+    sleep(PAINTING_SECONDS)
+    for worker in workers:
+        if isinstance(worker, ProcessWorker):
+            worker.warm_up()
     for runs in likely_runs():
         trainer.prepare(runs)
-        gc.freeze()  # Streamlit collects garbage after each rerun, and need not look through torch every time
+        gc.freeze()  # the garbage collector need not look through torch every time

@@ -92,6 +92,7 @@ def main() -> None:
     pages = [PAGES[seat % len(PAGES)] for seat in range(options.viewers)]
     plans = [wandering(page, options.seconds // 10, random.Random(seat)) for seat, page in enumerate(pages)]
     with tempfile.TemporaryDirectory() as fresh, server(options.folder or Path(fresh)) as (process, address):
+        sleep(10)  # until the warming up has begun
         wait_until_idle(process.pid)
         memory, spent, until = [], processor_seconds(process.pid), monotonic() + options.seconds
         with ThreadPoolExecutor(options.viewers) as room:

@@ -13,13 +13,14 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.serving import server
 
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # an emulated one is slower than none
 FIGURE = ".ls-plot .main-svg"
 CONTROLS = {  # a view of each headline page, and one of its controls
     "classifier-bias?view=predictions": "task_known",
     "hat?view=scale": "s",
     "supsup": "rate",
     "expert-gate": "temperature",
-    "attention?view=by-hand": "query",
+    "attention?view=block": "layer",
     "tree?view=row": "row",
     "forest": "tree",
 }
@@ -29,6 +30,7 @@ REDRAWN = """() => { const before = learnscopeStage.shown;
         const watch = () => learnscopeStage.shown === before ? setTimeout(watch, 5)
             : requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - event.timeStamp)));
         watch();
+        setTimeout(() => resolve(NaN), 10000);
     }, {once: true, capture: true})); }"""
 SCRUB = """async () => { const {player} = learnscopeStage, start = performance.now();
     for (let step = 0; step < player.labels.length; step++) {
@@ -47,7 +49,7 @@ def control_seconds(tab: Page, name: str) -> float:
         if control.get_by_role("slider").count():
             control.get_by_role("slider").press(("ArrowRight", "ArrowLeft")[turn % 2])
         elif control.get_by_role("radio").count():
-            control.get_by_role("radio").nth(turn % 2).press("Space")
+            control.get_by_role("radio").nth((turn + 1) % 2).press("Space")
         else:
             control.locator("input").press("Space")
         times.append(tab.evaluate("redrawn") / 1000)
@@ -56,8 +58,9 @@ def control_seconds(tab: Page, name: str) -> float:
 
 def main() -> None:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=NO_GPU)
         tab = browser.new_page(viewport={"width": 1280, "height": 720})
+        tab.set_content("<p>The browser has started.</p>")
         start = monotonic()
         with server(Path(folder)) as (_, address):
             tab.goto(address)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-COLD = "import app.cli, app.server; app.server._warm_up = lambda trainer: None; app.cli.main()"
+COLD = "import app.cli, app.server; app.server._warm_up = lambda *_: None; app.cli.main()"
 
 
 def free_port() -> int:

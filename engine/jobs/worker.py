@@ -67,6 +67,11 @@ class ProcessWorker:
     def pid(self) -> int:
         return self._pid.result()
 
+    def warm_up(self) -> None:
+        """Load torch now, so that the first job need not."""
+        with suppress(RuntimeError):  # it has died, or been closed
+            self._executor.submit(_load_torch)
+
     def run(self, request: Request, progress: Progress, wanted: Callable[[], bool]) -> Run:
         number, stopping = next(self._numbers), False
         try:
@@ -106,6 +111,8 @@ def _set_up(line: Any, slot: int, parent: int) -> None:
         own.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else own.nice() + 5)
     Thread(target=_die_with, args=(psutil.Process(parent),), daemon=True).start()
 
+
+def _load_torch() -> None:
     from engine import devices
 
     devices.warm_up()
