@@ -26,11 +26,11 @@ from engine.errors import BadSetting
 PAGES = ("classifier-bias", "hat", "supsup", "expert-gate", "attention", "tree", "forest")
 
 
-def wandering(page: str, count: int, chooser: random.Random) -> list[Params]:
-    """Links that each move one of the main settings in sight, from where the last left off."""
+def changes(page: str, count: int, chooser: random.Random, wander: bool) -> list[Params]:
+    """Links that each move one of the main settings in sight, from its default or from the last link."""
     lesson, links = catalog.load(page), [Params()]
     while len(links) <= count:
-        link = read(lesson, links[-1])
+        link = read(lesson, links[-1 if wander else 0])
         in_sight = {n for run in link.runs().values() for n in run.defaults().keys() - run.unused()}
         name = chooser.choice([n for n in lesson.main_settings if n in in_sight and n not in link.view.hides])
         options = list(link.settings.options(name)) or [f"The bear saw {chooser.randrange(1000)} fish in the"]
@@ -88,9 +88,15 @@ def main() -> None:
     parser.add_argument(
         "--folder", type=Path, help="for the server's cache and log; a fresh one if not given"
     )
+    parser.add_argument(
+        "--wander", action="store_true", help="keep each change, so that few results are cached"
+    )
     options = parser.parse_args()
     pages = [PAGES[seat % len(PAGES)] for seat in range(options.viewers)]
-    plans = [wandering(page, options.seconds // 10, random.Random(seat)) for seat, page in enumerate(pages)]
+    plans = [
+        changes(page, options.seconds // 10, random.Random(seat), options.wander)
+        for seat, page in enumerate(pages)
+    ]
     with tempfile.TemporaryDirectory() as fresh, server(options.folder or Path(fresh)) as (process, address):
         sleep(10)  # until the warming up has begun
         wait_until_idle(process.pid)

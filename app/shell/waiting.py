@@ -19,7 +19,8 @@ from engine.settings import Settings
 
 ASK_FIRST_SECONDS = 10  # a run estimated to take longer waits for a click
 MOST_SECONDS = 120  # and one longer than this is left to the command line
-POLL_SECONDS = 0.08
+POLL_SECONDS = 0.2  # for the bar alone: the end of a job wakes its viewer at once
+POLLS_A_LEASE = 3
 REDRAW_SECONDS = 0.5
 
 
@@ -50,12 +51,15 @@ class Trainer:
         st.session_state.pop("stopped", None)
         if not self.may_start(runs):
             return self.jobs({})
-        bar = place.empty()
-        while jobs := self.jobs(runs):
-            if link.can_draw([label for label, job in jobs.items() if job.done]):
-                break
-            if not _leader(jobs).ended.wait(POLL_SECONDS):
-                bar.progress(*_progress(jobs))
+        bar, shown = place.empty(), None
+        while (jobs := self.jobs(runs)) and not link.can_draw([k for k, job in jobs.items() if job.done]):
+            # A waiting class must cost the server little, so ask the queue only often enough to stay in it.
+            for _ in range(POLLS_A_LEASE):
+                if _leader(jobs).ended.wait(POLL_SECONDS):
+                    break
+                if shown != (shown := _progress(jobs)):
+                    bar.progress(*shown)
+                st.session_state.get("viewer")  # any use of the state lets a newer rerun take over
         bar.empty()
         return jobs
 

@@ -19,6 +19,7 @@ from engine.jobs.worker import Cancelled, Worker, WorkerLost
 LONG_SECONDS = 3.0  # a job estimated to take longer stays out of the express lane
 LEASE_SECONDS = 3.0  # a viewer who has not asked for this long has left
 LONG_LEASES = 5  # times that, for a viewer with a long job, which one stall should not throw away
+PATIENCE = 10  # a job queues as if it had come this many times its own length later
 GRACE_SECONDS = 0.1  # time for an idle worker to take a job before a busy one makes way
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,11 @@ class Job:
     @cached_property
     def short(self) -> bool:
         return self.request.settings.cost() <= LONG_SECONDS and not self.request.settings.missing()
+
+    @cached_property
+    def due(self) -> float:
+        """A quick job passes a slower one that came a little earlier, but no job is passed for ever."""
+        return self.arrived + PATIENCE * self.request.settings.cost()
 
     def report(self, fraction: float, doing: str) -> None:
         self.fraction, self.doing = fraction, doing
@@ -141,7 +147,7 @@ class JobQueue:
         if express:
             waiting = [j for j in waiting if j.request.key in turns and j.short]
         # Whoever has had the fewest jobs goes first, so that a sweep of a hundred keeps nobody waiting.
-        return min(waiting, key=lambda j: (turns.get(j.request.key, inf), j.arrived), default=None)
+        return min(waiting, key=lambda j: (turns.get(j.request.key, inf), j.due), default=None)
 
     def _worth_running(self, job: Job) -> bool:
         with self._changed:

@@ -117,7 +117,7 @@ def test_a_job_that_waits_is_served_before_a_viewers_further_ones(make_queue, wo
     many = queue.want("many", [request(seed) for seed in (1, 2, 3, 4)])
     until(lambda: worker.started)
     for job in many:
-        job.arrived -= 3600  # however long they have waited
+        job.due -= 3600  # however long they have waited
     queue.want("one", [request(9)])
     worker.released.update(range(10))
     until(lambda: all(job.done for job in many))
@@ -165,3 +165,16 @@ def test_runs_already_collected_count_against_a_viewers_turn(make_queue, worker)
     worker.released.update((1, 2, 3))
     until(lambda: swept.done)
     assert worker.started == [1, 3, 2]
+
+
+def test_a_quick_job_passes_a_slow_one_unless_that_has_waited_long(make_queue, worker):
+    queue = make_queue()
+    queue.want("first", [request(1)])
+    until(lambda: worker.started)
+    (patient,) = queue.want("patient", [request(2, **LONG)])
+    patient.due -= 3600
+    (slow,) = queue.want("slow", [request(3, **LONG)])
+    queue.want("quick", [request(4)])
+    worker.released.update(range(5))
+    until(lambda: slow.done)
+    assert worker.started == [1, 2, 4, 3]
