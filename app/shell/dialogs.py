@@ -10,8 +10,8 @@ def ask_for(name: str) -> None:
     st.session_state["dialog"] = name
 
 
-def is_open() -> bool:
-    return "dialog" in st.session_state
+def is_open(*names: str) -> bool:
+    return st.session_state.get("dialog") in names
 
 
 def close() -> None:
@@ -21,5 +21,5 @@ def close() -> None:
 def offer(
     name: str, title: str, body: Callable[[], None], width: Literal["medium", "large"] = "medium"
 ) -> None:
-    if st.session_state.get("dialog") == name:
+    if is_open(name):
         st.dialog(title, width=width, on_dismiss=close)(body)()

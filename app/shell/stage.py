@@ -33,7 +33,7 @@ def sketch() -> str:
 
 
 def as_played(drawing: Drawing) -> Drawing:
-    """At the step on the screen. The browser keeps that to itself until a dialog is open."""
+    """At the step on the screen. The browser keeps that to itself until a dialog needs it."""
     step = (st.session_state.get("stage") or {}).get("step")
     steps = max((len(panel.steps) for panel in drawing.panels), default=0)
     return replace(drawing, step=step) if isinstance(step, int) and 0 <= step < steps else drawing
@@ -63,7 +63,7 @@ def show(drawing: Drawing, presenting: bool) -> None:
         "freshStarts": address.fresh_starts(),
         "presenting": presenting,
         "tidying": address.tidying(),
-        "tellStep": dialogs.is_open(),
+        "tellStep": dialogs.is_open("share", "export"),
     }
     _component()(
         key="stage",

@@ -90,7 +90,7 @@ def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
         assert [row["metric"] for row in csv.DictReader(file)] == list(metrics)
     handout = (tmp_path / "new" / f"{page}.html").read_text(encoding="utf-8")
     assert all(f"<li>{name}: " in handout for name in metrics)
-    if page != "compare":  # whose every view needs many runs
+    if page not in ("compare", "frozen-features"):  # whose views need other runs than the default one
         assert "<section>" in handout
         assert len(list((tmp_path / "new").glob("*.csv"))) > 1
 

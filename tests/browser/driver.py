@@ -100,6 +100,11 @@ class Viewer:
     def press(self, name):
         self.tab.get_by_role("button").filter(has=self.tab.get_by_text(name, exact=True)).first.click()
 
+    def upload(self, setting, name, data):
+        self.tab.locator(f".st-key-upload-{setting} button:visible").click()
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+        self.tab.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+
     def open_tab(self, title):
         self.tab.get_by_role("tab", name=title, exact=True).click()
 

@@ -13,12 +13,6 @@ ROWS = [
 PLANTS = "\n".join(["My plants", "id;höhe;plot;sort", *ROWS]).encode("latin-1")
 
 
-def upload(viewer, setting, name, data):
-    viewer.tab.locator(f".st-key-upload-{setting} button:visible").click()
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-    viewer.tab.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
-
-
 def correct(viewer, name, label):
     viewer.tab.locator(f".st-key-preview-{name}").get_by_role("combobox").click()
     viewer.tab.get_by_role("option", name=label, exact=True).click()
@@ -36,7 +30,7 @@ def done(viewer):
 
 def opened_with(viewer, path, data=PLANTS):
     viewer.open(path)
-    upload(viewer, "data", "plants.csv", data)
+    viewer.upload("data", "plants.csv", data)
     expect(viewer.tab.locator(".ls-sheet")).to_be_visible()
     viewer.settle()
 
@@ -77,7 +71,7 @@ def test_a_useless_file_is_refused_and_the_page_keeps_what_it_had(viewer):
     done(viewer)
     picture, params = viewer.picture(), viewer.params()
     for data, cause in ((b" \n", "is empty"), (bytes(range(256)), "is binary"), (b"a\n1\n2\n", "one column")):
-        upload(viewer, "data", "bad.csv", data)
+        viewer.upload("data", "bad.csv", data)
         expect(viewer.tab.locator(".ls-error")).to_contain_text(cause)
         viewer.settle()
         assert (viewer.picture(), viewer.params()) == (picture, params)
@@ -86,10 +80,10 @@ def test_a_useless_file_is_refused_and_the_page_keeps_what_it_had(viewer):
 def test_a_second_file_is_scored_and_downloaded_as_text(viewer):
     opened_with(viewer, "tree?view=score")
     done(viewer)
-    upload(viewer, "predict", "wrong.csv", b"a,plot\n1,7\n")
+    viewer.upload("predict", "wrong.csv", b"a,plot\n1,7\n")
     expect(viewer.tab.locator(".ls-error")).to_contain_text("no column 'höhe'")
     viewer.settle()
-    upload(viewer, "predict", "new.csv", "plot,höhe,id\n7,35.5,101\n7,2,102\n".encode())
+    viewer.upload("predict", "new.csv", "plot,höhe,id\n7,35.5,101\n7,2,102\n".encode())
     expect(viewer.tab.locator(".ls-caption").first).to_contain_text("answers for 2 rows")
     viewer.settle()
     with viewer.tab.expect_download() as download:

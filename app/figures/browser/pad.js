@@ -10,7 +10,7 @@ class Pad {
     this.onSketch = onSketch;
     this.root = element("div", "ls-pad", after.parentElement);
     after.after(this.root);
-    const sheet = element("div", "ls-sheet", this.root);
+    const sheet = element("div", "ls-paper", this.root);
     this.canvas = Object.assign(element("canvas", "", sheet), { tabIndex: 0 });
     this.cursor = element("div", "ls-cursor", sheet);
     this.canvas.setAttribute("role", "application");

@@ -16,7 +16,7 @@ def _own_kind(scene: GateScene) -> Outcome:
     best, second = sorted(route.errors)[:2]
     return Outcome(
         route.winner == result.example_tasks[row] and best < 0.8 * second,
-        f"The error is {best:.1f} for {task_words(result, route.winner)}, and {second:.1f} for the next best.",
+        f"The error is {best:.1f} for {task_words(result, route.winner)}, and {second:.1f} for the next.",
     )
 
 

@@ -1,0 +1,22 @@
+from playwright.sync_api import expect
+
+from tests.own_images import class_files, zipped
+
+PETS = class_files(dict.fromkeys(("cat", "<s>dog", "兔", "fish"), 10)) | {"cat/broken.jpg": b"no image"}
+
+
+def test_a_zip_of_class_folders_is_learned_from_and_a_bad_one_changes_nothing(viewer):
+    viewer.open("classifier-bias")
+    with viewer.sees_change():
+        viewer.upload("dataset", "pets.zip", zipped(PETS))
+    expect(viewer.tab.locator(".ls-plot").first).to_contain_text("<s>dog")
+    expect(viewer.tab.locator(".ls-note")).to_contain_text("broken.jpg")
+    learned = viewer.picture()
+
+    viewer.upload("dataset", "empty.zip", b"not a zip")
+    expect(viewer.tab.locator(".ls-error")).to_contain_text("empty.zip was not used")
+    viewer.settle()
+    assert viewer.picture() == learned
+
+    viewer.press("Share")
+    expect(viewer.tab.get_by_role("dialog")).to_contain_text("Your upload does not travel")
