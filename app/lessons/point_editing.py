@@ -44,7 +44,9 @@ def plane_panels(scene: Scene, grounds: Mapping[str, tuple[Sequence[Trace], str]
         traces, editing = [*ground, *points(train, plane)], label == "this"
         title, place = "Without your changes", None
         if editing and settings.editable():
-            title = "Click to remove a point" if tool == REMOVE else "Click to add a point"
+            title = "Click to " + (
+                "remove a point" if tool == REMOVE else f"add a point: {_named(tool, train)}"
+            )
             place = partial(_click, train, plane, tool)
             traces += _marks(settings, train, plane)
         elif editing:
@@ -54,6 +56,10 @@ def plane_panels(scene: Scene, grounds: Mapping[str, tuple[Sequence[Trace], str]
         chart = plane_figure(traces, train, plane, SHORT - 20)
         panels.append(Panel(title, chart, caption, numbers, width=7 if editing else 5, place=place))
     return panels
+
+
+def _named(tool: str, table: Table) -> str:
+    return tool if table.regression else table.class_names[int(tool)]
 
 
 def _marks(settings: EditedSettings, train: Table, plane: Plane) -> list[Trace]:

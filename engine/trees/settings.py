@@ -81,6 +81,7 @@ class TableSettings(DataSettings):
         return Plane.of(replace(table, x=x, columns=(*table.columns, Column(""))), (0, 1))
 
     def _pair(self) -> tuple[int, int]:
+        self._check_pair()  # another check may need the table before this class's has run
         whole = self.whole_table()
         names = whole.names
         across, up = (self.x_column, self.y_column) if self.two_columns else ("", "")
@@ -93,8 +94,10 @@ class TableSettings(DataSettings):
 
     def check(self) -> None:
         super().check()
-        if not (self.x_column or self.y_column):
-            return  # spares loading the table
+        if self.x_column or self.y_column:  # or else the table need not be loaded
+            self._check_pair()
+
+    def _check_pair(self) -> None:
         names = dict.fromkeys(self.whole_table().names)
         for setting, name in (("x_column", self.x_column), ("y_column", self.y_column)):
             if self.two_columns and name and name not in names:

@@ -106,5 +106,7 @@ def test_the_points_view_gives_up_settings_that_two_columns_cannot_have():
 
 
 def test_a_pin_on_the_points_view_scores_the_models_that_are_drawn():
-    link = link_to("forest", data="wine", view="points", added="2,5,0", two_columns=True, **{"pin.data": "wine"})
+    link = link_to(
+        "forest", data="wine", view="points", added="2,5,0", two_columns=True, **{"pin.data": "wine"}
+    )
     assert (link.runs()[NOW], link.runs()[PINNED]) == (link.runs()["this"], link.runs()["original"])

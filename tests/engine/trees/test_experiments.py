@@ -113,3 +113,9 @@ def test_default_runs_load_neither_torch_nor_sklearn():
 def test_pruning_reaches_a_forests_trees():
     whole, pruned = (run("forest", trees=3, pruning=share).result.forest.trees for share in (0, 0.05))
     assert all(len(cut.leaves()) < len(tree.leaves()) for cut, tree in zip(pruned, whole, strict=True))
+
+
+@pytest.mark.parametrize("name", ["tree", "forest", "surrogates", "neural-ensemble"])
+def test_an_unknown_column_is_named_though_another_setting_is_bad_too(name):
+    with pytest.raises(BadSetting, match=r"^(x_column|header): "):
+        run(name, data="iris", two_columns=True, x_column="x", header="none")
