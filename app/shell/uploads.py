@@ -77,9 +77,11 @@ def _uploader(link: Link, name: str) -> None:
     # A fresh key each time lets Streamlit drop its own copy of the last file.
     key = f"file-{st.session_state.setdefault('files taken', 0)}"
     if file := st.file_uploader("File", list(about.accepts), key=key, label_visibility="collapsed"):
-        st.session_state["files taken"] += 1
+        # Read first: if a rerun cuts that short, the dialog still has the file.
+        adopted = adopt(link, name, uploads.hold(file.name, file.getvalue()))
         dialogs.close()
-        if adopt(link, name, uploads.hold(file.name, file.getvalue())) and _has_preview(link, name):
+        st.session_state["files taken"] += 1
+        if adopted and _has_preview(link, name):
             dialogs.ask_for("preview")
         st.rerun()
 

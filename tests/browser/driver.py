@@ -103,7 +103,10 @@ class Viewer:
     def upload(self, setting, name, data):
         self.tab.locator(f".st-key-upload-{setting} button:visible").click()
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-        self.tab.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+        box = self.tab.get_by_role("dialog").locator("input[type=file]")
+        box.wait_for(state="attached")
+        self.settle()
+        box.set_input_files(file)
 
     def open_tab(self, title):
         self.tab.get_by_role("tab", name=title, exact=True).click()
