@@ -23,10 +23,10 @@ def show(link: Link, drawing: Drawing | None, class_address: str) -> None:
         notice("Your upload does not travel with the link: others will get the default data instead.")
     if drawing and any(panel.pad and panel.pad.drawn_on for panel in drawing.panels):
         notice("Your drawing does not travel with the link.")
-    st.code(address, language=None, wrap_lines=True)
     try:
         code = segno.make_qr(address, error="L").svg_data_uri(light="#ffffff", omitsize=True)
     except segno.DataOverflowError:
         notice("This link is too long for a QR code.")
     else:
         st.html(f'<img class="ls-qr" alt="A QR code of the link" src="{code}">')
+    st.code(address, language=None, wrap_lines=True)
