@@ -102,7 +102,7 @@ def _spotlight(task: int, count: int) -> dict[str, Any]:
         "x0": task / count,
         "x1": (task + 1) / count,
         "y0": -0.01,
-        "y1": 1 + (TOP - 4) / HEIGHT,
+        "y1": 1 + (TOP - 2) / (HEIGHT - TOP - 6),  # the top margin, as a share of the plot
         "line": {"color": theme.CHOSEN, "width": 2.5},
     }
 
