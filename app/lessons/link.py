@@ -113,14 +113,19 @@ class Link:
             params["guide"] = self.guide.name
         if self.prediction is not None:
             params["prediction"] = str(self.prediction)
-        if self.pinned:  # its seed is always there, so that pinned defaults leave a trace
-            pinned = spelled(self.lesson, self.pinned, in_full=in_full) | {"seed": str(self.pinned.seed)}
-            params |= {PIN + name: value for name, value in pinned.items()}
+        if self.pinned:
+            params |= pin_params(self.lesson, self.pinned, in_full=in_full)
         params |= self.staging.params()
         if drawing is None:
             return params | self.rest
         params |= _controls(drawing.scene, in_full=in_full)
         return params if drawing.step is None else params | {"step": str(drawing.step)}
+
+
+def pin_params(lesson: Lesson, pinned: Settings, *, in_full: bool = False) -> Params:
+    """The seed is always there, so that pinned defaults leave a trace."""
+    params = spelled(lesson, pinned, in_full=in_full) | {"seed": str(pinned.seed)}
+    return {PIN + name: value for name, value in params.items()}
 
 
 def _controls(scene: Scene, *, in_full: bool) -> Params:

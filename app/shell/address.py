@@ -47,11 +47,7 @@ def showing(params: Params) -> None:
     st.session_state["showing"] = params
 
 
-def change(name: str, value: str | None, *, keep_step: bool) -> None:
-    change_many({name: value}, keep_step=keep_step)
-
-
-def change_many(changes: Mapping[str, str | None], *, keep_step: bool) -> None:
+def change(changes: Mapping[str, str | None], *, keep_step: bool) -> None:
     """Set these parameters, and remove those given as None."""
     params = {name: v for name, v in st.session_state.get("showing", {}).items() if name not in changes}
     params.pop("step", None)

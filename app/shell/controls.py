@@ -10,7 +10,7 @@ from app.lessons import sweep
 from app.lessons.lesson import Lesson
 from app.lessons.scene import LARGEST_CELL, Control, Kind, grid_cells, grid_text
 from app.shell import address, uploads
-from app.shell.text import flash, is_inert
+from app.shell.text import flash, is_inert, told_apart
 from engine.errors import LearnscopeError
 from engine.settings import Settings, Value, as_text
 from engine.uploads import find, is_token
@@ -56,7 +56,7 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
                 flash(f"Not changed. {error}", "error")
                 return
         outdated = {*settings.outdated_by(control.name), *sweep.OUTDATES.get(control.name, ())}
-        address.change_many({**dict.fromkeys(outdated), control.name: text}, keep_step=not retrains)
+        address.change({**dict.fromkeys(outdated), control.name: text}, keep_step=not retrains)
 
     if control.kind == "grid":
         _grid(control, write)
@@ -82,11 +82,7 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
 
 
 def _choice(title: str, labels: dict[Any, str], in_row: bool, shared: dict[str, Any]) -> None:
-    # A widget tells its options apart by their labels, so repeats get invisible padding.
-    names = list(labels.values())
-    unique = {
-        v: name + "\u200b" * names[:index].count(name) for index, (v, name) in enumerate(labels.items())
-    }
+    names, unique = list(labels.values()), told_apart(labels)
     shared = shared | {"options": list(unique), "format_func": unique.__getitem__}
     letters = sum(len(name) + 3 for name in names)
     if letters <= (ROW_LETTERS if in_row else SIDEBAR_LETTERS) and all(map(is_inert, names)):

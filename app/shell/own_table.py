@@ -7,7 +7,7 @@ import streamlit as st
 
 from app.lessons.link import Link
 from app.shell import address, dialogs, sheet
-from app.shell.text import notice
+from app.shell.text import notice, told_apart
 from engine.data.reading.encodings import ENCODINGS
 from engine.data.reading.grid import NO_HEADER, Grid
 from engine.data.reading.options import AUTO, SKIP, kinds_text, parse_kinds
@@ -116,9 +116,7 @@ def _setting(link: Link, name: str, options: Mapping[str, str]) -> None:
 def _menu(
     name: str, title: str, options: Mapping[str, str], value: str, write: Callable[[str], None]
 ) -> None:
-    key, labels = f"preview-{name}", list(options.values())
-    # A widget tells its options apart by their labels, so repeats get invisible padding.
-    unique = {v: label + "\u200b" * labels[:at].count(label) for at, (v, label) in enumerate(options.items())}
+    key, unique = f"preview-{name}", told_apart(options)
     unique.setdefault(value, value)
     st.session_state[key] = value
     st.selectbox(

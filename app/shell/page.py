@@ -82,7 +82,7 @@ def _tabs(link: Link) -> None:
 
     def switch() -> None:
         name = views[st.session_state["view"]]
-        address.change_many({"view": None if name == link.lesson.views[0].name else name}, keep_step=False)
+        address.change({"view": None if name == link.lesson.views[0].name else name}, keep_step=False)
 
     st.session_state["view"] = link.view.title
     # The tabs stay empty: the picture keeps one place below them, and so is redrawn, not remounted.

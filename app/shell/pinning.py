@@ -6,8 +6,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from app.lessons.comparison import Difference, changed_metrics, changed_settings
-from app.lessons.link import NOW, PIN, PINNED, Link
-from app.lessons.link_settings import spelled
+from app.lessons.link import NOW, PIN, PINNED, Link, pin_params
 from app.shell import address
 from engine.experiment import Result
 
@@ -15,9 +14,8 @@ from engine.experiment import Result
 def toggle(link: Link) -> None:
     changes: dict[str, str | None] = {PIN + name: None for name in link.settings.defaults()}
     if not link.pinned:
-        pinned = spelled(link.lesson, link.settings, in_full=False) | {"seed": str(link.settings.seed)}
-        changes |= {PIN + name: value for name, value in pinned.items()}
-    address.change_many(changes, keep_step=True)
+        changes |= pin_params(link.lesson, link.settings)
+    address.change(changes, keep_step=True)
 
 
 def differences(link: Link, results: Mapping[str, Result]) -> None:

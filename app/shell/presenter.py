@@ -18,7 +18,7 @@ def frame(link: Link) -> None:
     if link.staging.present:
         st.html(STYLE)
         leave = {"present": None, "controls": None}
-        st.button("Exit", key="exit", on_click=address.change_many, args=(leave,), kwargs={"keep_step": True})
+        st.button("Exit", key="exit", on_click=address.change, args=(leave,), kwargs={"keep_step": True})
 
 
 def _controls(link: Link, drawing: Drawing | None) -> dict[str, Control]:
@@ -66,5 +66,5 @@ def choose(link: Link, drawing: Drawing | None) -> None:
     )
     if st.button("Start presenting", type="primary"):
         dialogs.close()
-        address.change_many({"present": "true", "controls": ",".join(chosen)}, keep_step=True)
+        address.change({"present": "true", "controls": ",".join(chosen)}, keep_step=True)
         st.rerun()

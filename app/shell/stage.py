@@ -43,13 +43,13 @@ def show(drawing: Drawing, presenting: bool) -> None:
     def pick() -> None:
         picked = st.session_state["stage"].picked
         if picked and picked["name"] in drawing.scene.controls:
-            address.change_many({picked["name"]: as_text(picked["value"])}, keep_step=True)
+            address.change({picked["name"]: as_text(picked["value"])}, keep_step=True)
 
     def place() -> None:
         at = st.session_state["stage"].placed
         answers = [panel.place for panel in drawing.panels if panel.place]
         if at and answers and all(map(is_number, at)):
-            address.change_many(answers[0](st.session_state["link"].settings, *at), keep_step=False)
+            address.change(answers[0](st.session_state["link"].settings, *at), keep_step=False)
 
     def keep_sketch() -> None:
         if sketched := st.session_state["stage"].sketched:

@@ -2,7 +2,8 @@
 
 import html
 import re
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -27,6 +28,14 @@ def flashed(address: object) -> None:
             notice(kept["text"], kept["kind"])
         else:
             del st.session_state["flash"]
+
+
+def told_apart(labels: Mapping[Any, str]) -> dict[Any, str]:
+    """A widget tells its options apart by their labels, so repeats get invisible padding."""
+    names = list(labels.values())
+    return {
+        value: name + "\u200b" * names[:at].count(name) for at, (value, name) in enumerate(labels.items())
+    }
 
 
 def is_inert(label: str) -> bool:

@@ -11,7 +11,7 @@ from app.shell.waiting import Trainer
 
 
 def buttons(link: Link) -> None:
-    start_sweep = partial(address.change_many, {"view": sweep.NAME}, keep_step=False)
+    start_sweep = partial(address.change, {"view": sweep.NAME}, keep_step=False)
     tools = {
         "Unpin" if link.pinned else "Pin": ("push_pin", partial(pinning.toggle, link)),
         "Sweep": ("ssid_chart", start_sweep),
