@@ -24,7 +24,7 @@ from torch.utils.data import TensorDataset
 
 import engine
 from benchmarks.timing import best_times
-from engine.continual.forgetting_experiment import ForgettingSettings
+from engine.continual.experiments.forgetting import ForgettingSettings
 from engine.continual.networks import Classifier
 from engine.continual.slda import StreamingLda
 from engine.continual.tasks import TaskData, on_device

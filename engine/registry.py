@@ -9,55 +9,55 @@ from engine.settings import hint, quoted
 # name -> (the module that defines EXPERIMENT, what it does)
 _EXPERIMENTS = {
     "forgetting": (
-        "engine.continual.forgetting_experiment",
+        "engine.continual.experiments.forgetting",
         "Learn tasks in turn, naively or with replay or LwF, and track each task's accuracy.",
     ),
     "layers": (
-        "engine.continual.layers_experiment",
+        "engine.continual.experiments.layers",
         "Train a small CNN on two tasks, and measure which layers change and which matter.",
     ),
     "classifier-bias": (
-        "engine.continual.classifier_bias",
+        "engine.continual.experiments.classifier_bias",
         "Learn classes a few at a time and watch the last layer lean towards the newest.",
     ),
     "cwr": (
-        "engine.continual.cwr_experiment",
+        "engine.continual.experiments.cwr",
         "Train a temporary head on each batch, and merge it into a consolidated one.",
     ),
     "slda": (
-        "engine.continual.slda_experiment",
+        "engine.continual.experiments.slda",
         "Update class means and one covariance, example by example.",
     ),
     "progressive-networks": (
-        "engine.continual.progressive_networks_experiment",
+        "engine.continual.experiments.progressive_networks",
         "Add a column for each task, with lateral links from the frozen ones.",
     ),
     "expert-gate": (
-        "engine.continual.expert_gate_experiment",
+        "engine.continual.experiments.expert_gate",
         "Train an expert and an autoencoder a task, and route by reconstruction error.",
     ),
     "lottery-ticket": (
-        "engine.continual.lottery_ticket_experiment",
+        "engine.continual.experiments.lottery_ticket",
         "Prune a network, rewind the survivors, and train them again beside two controls.",
     ),
     "piggyback": (
-        "engine.continual.piggyback_experiment",
+        "engine.continual.experiments.piggyback",
         "Learn a binary mask a task over a fixed pretrained network.",
     ),
     "packnet": (
-        "engine.continual.packnet_experiment",
+        "engine.continual.experiments.packnet",
         "Train, prune, retrain and freeze, to pack tasks into one network.",
     ),
     "hat": (
-        "engine.continual.hat_experiment",
+        "engine.continual.experiments.hat",
         "Learn a gate for each unit and task, and protect used units.",
     ),
     "supsup": (
-        "engine.continual.supsup_experiment",
+        "engine.continual.experiments.supsup",
         "Learn a mask a task over fixed random weights, and infer the task from entropy.",
     ),
     "compare": (
-        "engine.continual.compare_experiment",
+        "engine.continual.experiments.compare",
         "Measure one method's accuracy, forgetting, transfer and stored bytes.",
     ),
     "attention": (

@@ -6,7 +6,7 @@ import torch
 
 import engine
 from engine import devices
-from engine.continual.classifier_bias import ClassifierBiasSettings
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings
 from engine.experiment import Experiment, Result
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.continual.classifier_bias import ClassifierBiasSettings as Settings
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings as Settings
 from engine.errors import BadSetting
 from engine.settings import as_text
 

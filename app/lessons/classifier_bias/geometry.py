@@ -8,7 +8,7 @@ from app.figures.panel import Panel, Trace
 from app.lessons.classifier_bias.shared import BiasScene
 from app.lessons.continual import class_in_maths
 from app.lessons.lesson import View
-from engine.continual.classifier_bias import ClassifierBiasSettings, Snapshot
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings, Snapshot
 from engine.continual.last_layer import LastLayer
 
 DRAWN_POINTS = 400

@@ -9,7 +9,7 @@ from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars
 from app.lessons.continual import class_in_maths, moment_label, pick_image, task_label_known
 from app.lessons.lesson import View
 from engine.continual import tasks
-from engine.continual.classifier_bias import Snapshot
+from engine.continual.experiments.classifier_bias import Snapshot
 from engine.continual.networks import Classifier
 
 

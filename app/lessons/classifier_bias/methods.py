@@ -10,7 +10,7 @@ from app.lessons.classifier_bias.shared import BiasScene
 from app.lessons.continual import task_label_known
 from app.lessons.lesson import View
 from engine.continual import lucir
-from engine.continual.classifier_bias import METHODS, ClassifierBiasSettings, Snapshot
+from engine.continual.experiments.classifier_bias import METHODS, ClassifierBiasSettings, Snapshot
 from engine.continual.networks import CosineHead
 from engine.continual.weight_aligning import WeightAligning
 

@@ -11,7 +11,7 @@ from app.lessons.classifier_bias.shared import BiasScene
 from app.lessons.continual import moment_label, room_for, task_label_known
 from app.lessons.lesson import View
 from engine.continual import scores, tasks
-from engine.continual.classifier_bias import Snapshot
+from engine.continual.experiments.classifier_bias import Snapshot
 
 
 def draw(scene: BiasScene) -> list[Panel]:

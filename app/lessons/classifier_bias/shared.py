@@ -8,7 +8,11 @@ from app.figures import theme
 from app.figures.basics import bars
 from app.figures.panel import Trace
 from app.lessons.scene import Scene
-from engine.continual.classifier_bias import ClassifierBiasResult, ClassifierBiasSettings, Snapshot
+from engine.continual.experiments.classifier_bias import (
+    ClassifierBiasResult,
+    ClassifierBiasSettings,
+    Snapshot,
+)
 
 BiasScene = Scene[ClassifierBiasSettings, ClassifierBiasResult]
 

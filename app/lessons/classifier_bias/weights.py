@@ -7,7 +7,7 @@ from app.figures.panel import Panel, Step
 from app.lessons.classifier_bias.shared import BiasScene, ages, old_and_new_bars
 from app.lessons.continual import moment_label
 from app.lessons.lesson import View
-from engine.continual.classifier_bias import Snapshot
+from engine.continual.experiments.classifier_bias import Snapshot
 from engine.continual.naive import Naive
 from engine.continual.networks import CosineHead
 from engine.continual.replay import Replay

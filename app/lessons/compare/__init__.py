@@ -3,7 +3,7 @@
 from app.lessons.compare import masks, measures, small_tasks, trade_off
 from app.lessons.compare.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.continual.compare_experiment import CompareSettings
+from engine.continual.experiments.compare import CompareSettings
 
 LESSON = Lesson(
     CompareSettings,

@@ -4,7 +4,8 @@ from app.figures.panel import Panel
 from app.lessons.compare import shared
 from app.lessons.compare.shared import GROUPS, CompareScene, bar_panel, kilobytes, metric, points, spreads
 from app.lessons.lesson import View
-from engine.continual import compare_experiment, scores
+from engine.continual import scores
+from engine.continual.experiments import compare
 
 
 def _group(scene: CompareScene) -> tuple[list[str], str]:
@@ -83,6 +84,4 @@ SCORES = (scores.forgetting, scores.backward_transfer, scores.forward_transfer)
 TRANSFER = View(
     "transfer", "Forgetting and transfer", draw_transfer, transfer_maths, SCORES, shared.runs, shared.HIDDEN
 )
-COST = View(
-    "cost", "Bytes and time", draw_cost, cost_maths, (compare_experiment.run,), shared.runs, shared.HIDDEN
-)
+COST = View("cost", "Bytes and time", draw_cost, cost_maths, (compare.run,), shared.runs, shared.HIDDEN)

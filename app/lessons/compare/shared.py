@@ -6,8 +6,8 @@ from app.figures import theme
 from app.figures.basics import Axis, axis, figure, named_axis
 from app.figures.panel import Panel, Table, Trace
 from app.lessons.scene import Scene
-from engine.continual.compare_entrants import ENTRANTS
-from engine.continual.compare_experiment import CompareResult, CompareSettings, Spread
+from engine.continual.experiments.compare import CompareResult, CompareSettings, Spread
+from engine.continual.experiments.compare_entrants import ENTRANTS
 from engine.errors import BadSetting
 
 CompareScene = Scene[CompareSettings, CompareResult]

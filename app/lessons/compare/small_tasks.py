@@ -7,8 +7,8 @@ from app.figures.panel import Panel
 from app.lessons.compare import shared
 from app.lessons.compare.shared import GROUPS, CompareScene, members, spreads, title
 from app.lessons.lesson import View
-from engine.continual import compare_experiment
-from engine.continual.compare_experiment import CompareSettings
+from engine.continual.experiments import compare
+from engine.continual.experiments.compare import CompareSettings
 
 SIZES = (100, 30, 10)
 
@@ -71,7 +71,7 @@ VIEW = View(
     "Small tasks",
     draw,
     maths,
-    (compare_experiment.run,),
+    (compare.run,),
     runs,
     (*shared.HIDDEN, "train_per_class"),
 )

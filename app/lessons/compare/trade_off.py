@@ -8,7 +8,8 @@ from app.figures.panel import Panel, Trace
 from app.lessons.compare import shared
 from app.lessons.compare.shared import GROUPS, CompareScene, kilobytes, members, metric, spreads, title
 from app.lessons.lesson import View
-from engine.continual import compare_experiment, scores
+from engine.continual import scores
+from engine.continual.experiments import compare
 
 HEIGHT = 420
 LABEL_GAP = 0.056  # of the accuracy axis: one line of text
@@ -96,7 +97,7 @@ VIEW = View(
     "Accuracy and size",
     draw,
     maths,
-    (compare_experiment.run, scores.accuracy_by_task),
+    (compare.run, scores.accuracy_by_task),
     shared.runs,
     shared.HIDDEN,
 )

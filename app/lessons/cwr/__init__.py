@@ -3,7 +3,7 @@
 from app.lessons.cwr import backbones, counts, rival, streams, weights
 from app.lessons.cwr.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.continual.cwr_experiment import CwrSettings
+from engine.continual.experiments.cwr import CwrSettings
 
 LESSON = Lesson(
     CwrSettings,

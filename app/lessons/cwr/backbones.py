@@ -10,7 +10,7 @@ from app.lessons.cwr.shared import NAMES, CwrScene
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
 from engine.continual.cwr_backbone import TrainableBackbone
-from engine.continual.cwr_experiment import BACKBONES, CwrSettings, learn
+from engine.continual.experiments.cwr import BACKBONES, CwrSettings, learn
 
 HEIGHT = 430
 PIXELS = "No backbone"

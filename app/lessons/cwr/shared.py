@@ -9,8 +9,8 @@ from app.figures.basics import Axis, named_axis
 from app.figures.marks import tiles
 from app.figures.panel import Trace
 from app.lessons.scene import Scene
-from engine.continual.cwr_experiment import CwrResult, CwrSettings
-from engine.continual.cwr_merges import Merge
+from engine.continual.experiments.cwr import CwrResult, CwrSettings
+from engine.continual.experiments.cwr_merges import Merge
 
 CwrScene = Scene[CwrSettings, CwrResult]
 

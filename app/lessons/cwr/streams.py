@@ -7,7 +7,7 @@ from app.figures.rivals import lead
 from app.lessons.continual import room_for
 from app.lessons.cwr.shared import NAMES, CwrScene, batch_axis, visits
 from app.lessons.lesson import View
-from engine.continual.cwr_experiment import CwrResult, CwrSettings
+from engine.continual.experiments.cwr import CwrResult, CwrSettings
 from engine.data import repeats
 from engine.data.repeats import SCENARIOS
 

@@ -12,7 +12,7 @@ from app.lessons.continual import class_in_maths, room_for
 from app.lessons.cwr.shared import CwrScene, listed
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
-from engine.continual.cwr_merges import Merge
+from engine.continual.experiments.cwr_merges import Merge
 
 STAGES = ("load", "train", "centre", "merge")
 SHOWN = 32  # features

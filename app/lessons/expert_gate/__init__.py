@@ -3,7 +3,7 @@
 from app.lessons.expert_gate import errors, mistakes, relatedness, rival, route, sketch
 from app.lessons.expert_gate.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.continual.expert_gate_experiment import ExpertGateSettings
+from engine.continual.experiments.expert_gate import ExpertGateSettings
 
 LESSON = Lesson(
     ExpertGateSettings,

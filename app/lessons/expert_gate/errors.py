@@ -9,8 +9,8 @@ from app.lessons.continual import task_names
 from app.lessons.expert_gate.shared import GateScene, short_names, without_rival
 from app.lessons.lesson import View
 from engine.continual import scores
+from engine.continual.experiments.expert_gate_result import ExpertGateResult
 from engine.continual.expert_gate import Gate
-from engine.continual.expert_gate_result import ExpertGateResult
 
 
 def _task(scene: GateScene) -> int:

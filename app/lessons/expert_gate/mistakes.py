@@ -8,7 +8,7 @@ from app.figures.panel import Panel
 from app.lessons.expert_gate.shared import GateScene, as_square, task_words, without_rival
 from app.lessons.expert_gate.tiles import Tiles
 from app.lessons.lesson import View
-from engine.continual.expert_gate_result import ExpertGateResult
+from engine.continual.experiments.expert_gate_result import ExpertGateResult
 from engine.continual.expert_gate_routing import Route, Router
 
 COLUMNS, ROWS = 6, 3

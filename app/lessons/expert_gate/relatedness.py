@@ -9,8 +9,8 @@ from app.figures.basics import bars, colour_bar, figure, heatmap, named_axis, sh
 from app.figures.panel import Panel
 from app.lessons.expert_gate.shared import GateScene, short_names, without_rival
 from app.lessons.lesson import View
+from engine.continual.experiments.expert_gate_result import ExpertGateResult
 from engine.continual.expert_gate import ChildExpert, Gate, choose_parent
-from engine.continual.expert_gate_result import ExpertGateResult
 from engine.continual.lwf import TEMPERATURE, distillation
 
 TRAINING = {True: "LwF", False: "fine-tuning"}

@@ -13,8 +13,8 @@ from app.lessons.expert_gate.shared import GateScene, Subject, as_square, withou
 from app.lessons.expert_gate.tiles import Tiles
 from app.lessons.lesson import View
 from engine.continual.autoencoder import Autoencoder
+from engine.continual.experiments.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate import Gate, gate_input
-from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate_routing import Route, gate_probabilities
 
 TEMPERATURES = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0)

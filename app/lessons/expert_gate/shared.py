@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.lessons.scene import Scene
-from engine.continual.expert_gate_experiment import ExpertGateSettings
-from engine.continual.expert_gate_result import ExpertGateResult
+from engine.continual.experiments.expert_gate import ExpertGateSettings
+from engine.continual.experiments.expert_gate_result import ExpertGateResult
 
 GateScene = Scene[ExpertGateSettings, ExpertGateResult]
 

@@ -9,7 +9,7 @@ from app.lessons.expert_gate.gate import gate_panel
 from app.lessons.expert_gate.shared import GateScene, Subject
 from app.lessons.lesson import View
 from app.lessons.sketching import pad_panel
-from engine.continual.expert_gate_experiment import ExpertGateSettings
+from engine.continual.experiments.expert_gate import ExpertGateSettings
 from engine.continual.expert_gate_routing import Router, gate_probabilities
 
 

@@ -3,7 +3,7 @@
 from app.lessons.forgetting import accuracy, heads, memory, methods, units
 from app.lessons.forgetting.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.continual.forgetting_experiment import ForgettingSettings
+from engine.continual.experiments.forgetting import ForgettingSettings
 
 LESSON = Lesson(
     ForgettingSettings,

@@ -11,7 +11,7 @@ from app.figures.panel import Panel, Trace
 from app.lessons.continual import points, task_names
 from app.lessons.forgetting.shared import NO_CHANGE, WAITING, ForgettingScene, numbers
 from app.lessons.lesson import View
-from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
+from engine.continual.experiments.forgetting import ForgettingResult, ForgettingSettings
 from engine.continual.heads import Masked, MaskedClassifier, with_a_head_a_task
 
 BODY, HEAD = (0.02, 0.3), (0.62, 0.94)  # bottom and top in the diagram

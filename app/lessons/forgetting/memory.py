@@ -10,8 +10,8 @@ from app.figures.panel import Panel, Step
 from app.lessons.continual import room_for
 from app.lessons.forgetting.shared import WAITING, ForgettingScene, numbers, scored
 from app.lessons.lesson import View
-from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
-from engine.continual.forgetting_records import THUMBNAILS, Kept
+from engine.continual.experiments.forgetting import ForgettingResult, ForgettingSettings
+from engine.continual.experiments.forgetting_records import THUMBNAILS, Kept
 from engine.continual.replay import Replay
 
 HEIGHT = 400

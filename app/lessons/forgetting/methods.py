@@ -12,7 +12,7 @@ from app.lessons.continual import task_names
 from app.lessons.forgetting.shared import WAITING, ForgettingScene, numbers, scored, task_given, time_axis
 from app.lessons.lesson import View
 from engine.continual import lwf, scores
-from engine.continual.forgetting_experiment import METHODS, ForgettingSettings
+from engine.continual.experiments.forgetting import METHODS, ForgettingSettings
 from engine.continual.heads import Masked
 from engine.continual.joint import Joint
 from engine.continual.lwf_method import Lwf

@@ -5,7 +5,7 @@ from typing import Any
 from app.figures.basics import Axis, axis
 from app.lessons.continual import task_label_known
 from app.lessons.scene import Scene
-from engine.continual.forgetting_experiment import ForgettingResult, ForgettingSettings
+from engine.continual.experiments.forgetting import ForgettingResult, ForgettingSettings
 
 ForgettingScene = Scene[ForgettingSettings, ForgettingResult]
 

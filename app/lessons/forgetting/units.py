@@ -12,7 +12,7 @@ from app.lessons.continual import moment_label
 from app.lessons.forgetting.shared import ForgettingScene
 from app.lessons.lesson import View
 from engine.continual import lwf
-from engine.continual.forgetting_records import gradient_by_unit
+from engine.continual.experiments.forgetting_records import gradient_by_unit
 from engine.continual.heads import Masked, MaskedClassifier
 
 LOSSES = {  # what it is, on which images, its colour and its dashes

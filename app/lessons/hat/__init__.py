@@ -3,7 +3,7 @@
 from app.lessons.hat import accuracy, annealing, capacity, gates, gradients, scale
 from app.lessons.hat.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.continual.hat_experiment import HatSettings
+from engine.continual.experiments.hat import HatSettings
 
 LESSON = Lesson(
     HatSettings,

@@ -8,7 +8,7 @@ from app.lessons.continual import moment_label, task_names
 from app.lessons.hat.shared import NO_CHANGE, HatScene, points
 from app.lessons.lesson import View
 from engine.continual import hat, scores
-from engine.continual.hat_experiment import Snapshot
+from engine.continual.experiments.hat import Snapshot
 
 
 def draw(scene: HatScene) -> list[Panel]:

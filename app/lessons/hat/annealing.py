@@ -8,7 +8,7 @@ from app.figures.panel import Panel, Step, Trace
 from app.lessons.hat.shared import HatScene, pick_layer, pick_task
 from app.lessons.lesson import View
 from engine.continual import hat, hat_gates
-from engine.continual.hat_records import AnnealingStep
+from engine.continual.experiments.hat_records import AnnealingStep
 
 HEIGHT = 330
 

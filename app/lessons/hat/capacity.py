@@ -9,7 +9,7 @@ from app.lessons.continual import moment_label
 from app.lessons.hat.shared import HatScene, task_numbers
 from app.lessons.lesson import View
 from engine.continual import hat, hat_gates
-from engine.continual.hat_experiment import HatResult, Snapshot
+from engine.continual.experiments.hat import HatResult, Snapshot
 
 HEIGHT = 400
 

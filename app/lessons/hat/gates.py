@@ -12,7 +12,7 @@ from app.lessons.continual import moment_label, task_names
 from app.lessons.hat.shared import HatScene
 from app.lessons.lesson import View
 from engine.continual import hat, hat_gates
-from engine.continual.hat_experiment import Snapshot
+from engine.continual.experiments.hat import Snapshot
 
 SHADES = 23  # of each colour: ten tasks and the cumulative row fit in a byte
 MOST_STACKED_TASKS = 6  # with more, the layers stand side by side

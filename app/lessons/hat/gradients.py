@@ -11,7 +11,7 @@ from app.figures.panel import Panel, Trace
 from app.lessons.hat.shared import HatScene, pick_layer, pick_task
 from app.lessons.lesson import View
 from engine.continual import hat, hat_gates
-from engine.continual.hat_records import FROZEN, LayerUpdate
+from engine.continual.experiments.hat_records import FROZEN, LayerUpdate
 
 LEVELS = 255  # a byte a weight
 FULL_SHADE = 99  # the percentile of the moves that gets the strongest colour

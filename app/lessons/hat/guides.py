@@ -3,7 +3,7 @@
 from app.lessons.hat.scale import pick_scale
 from app.lessons.hat.shared import HatScene
 from app.lessons.lesson import Guide, Outcome
-from engine.continual.hat_experiment import HatSettings
+from engine.continual.experiments.hat import HatSettings
 
 USUAL = HatSettings()
 

@@ -8,7 +8,7 @@ from app.figures.panel import Panel
 from app.lessons.hat.shared import NO_CHANGE, HatScene, pick_task, points, task_numbers
 from app.lessons.lesson import View
 from engine.continual import hat, hat_gates
-from engine.continual.hat_records import Trained, gates_at
+from engine.continual.experiments.hat_records import Trained, gates_at
 
 STOPS = (0.001, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 25.0, 100.0, 400.0, 1000.0)
 HEIGHT = 370

@@ -2,7 +2,7 @@
 
 from app.lessons import task_words
 from app.lessons.scene import Scene
-from engine.continual.hat_experiment import HatResult, HatSettings
+from engine.continual.experiments.hat import HatResult, HatSettings
 
 HatScene = Scene[HatSettings, HatResult]
 

@@ -3,7 +3,7 @@
 from app.lessons.layers import change, filters, freeze, maps, reset, similarity
 from app.lessons.layers.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.continual.layers_experiment import LayersSettings
+from engine.continual.experiments.layers import LayersSettings
 
 LESSON = Lesson(
     LayersSettings,

@@ -10,8 +10,8 @@ from app.figures.basics import NO_AXIS, Axis, axis, figure, named_axis
 from app.figures.marks import Rectangle, around, lines, tiles, words
 from app.figures.panel import Panel
 from app.lessons.scene import Scene
+from engine.continual.experiments.layers import LayersResult, LayersSettings
 from engine.continual.layers import DEPTH, LAYERS
-from engine.continual.layers_experiment import LayersResult, LayersSettings
 
 LayersScene = Scene[LayersSettings, LayersResult]
 

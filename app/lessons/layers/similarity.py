@@ -9,8 +9,8 @@ from app.lessons.continual import moment_label
 from app.lessons.layers.shared import NO_CHANGE, LayersScene, layer_axis
 from app.lessons.lesson import View
 from engine.continual import cka
+from engine.continual.experiments.layers import COMPARED, PAIRED
 from engine.continual.layers import DEPTH, LAYERS, SmallCnn
-from engine.continual.layers_experiment import COMPARED, PAIRED
 
 LEVELS = 100  # a Gram matrix travels as whole numbers up to this size
 

@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.lottery_ticket import cut, one_shot, pixels, sparsity
 from app.lessons.lottery_ticket.guides import GUIDES
-from engine.continual.lottery_ticket_experiment import LotterySettings
+from engine.continual.experiments.lottery_ticket import LotterySettings
 
 LESSON = Lesson(
     LotterySettings,

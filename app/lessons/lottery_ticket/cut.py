@@ -7,7 +7,7 @@ from app.figures.basics import axis, bars, figure
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
 from app.lessons.lottery_ticket.shared import TicketScene, round_labels
-from engine.continual.lottery_records import Cut
+from engine.continual.experiments.lottery_records import Cut
 from engine.continual.lottery_ticket import pruned
 from engine.continual.magnitude_pruning import survivors
 

@@ -13,9 +13,9 @@ from app.lessons.lottery_ticket.shared import (
     percent,
     sparsity_axis,
 )
-from engine.continual.lottery_records import on_a_path
+from engine.continual.experiments.lottery_records import on_a_path
+from engine.continual.experiments.lottery_ticket import PRUNING, LotteryResult, LotterySettings
 from engine.continual.lottery_ticket import search
-from engine.continual.lottery_ticket_experiment import PRUNING, LotteryResult, LotterySettings
 
 HEIGHT = 430
 LOOKS = {"iterative": ("solid", "circle"), "one-shot": ("dashdot", "triangle-up")}

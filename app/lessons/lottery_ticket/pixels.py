@@ -7,7 +7,7 @@ from app.figures.basics import NO_AXIS, colour_bar, figure, heatmap, picture_fig
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
 from app.lessons.lottery_ticket.shared import TicketScene, round_labels
-from engine.continual.lottery_records import busiest_share, by_pixel
+from engine.continual.experiments.lottery_records import busiest_share, by_pixel
 from engine.continual.lottery_ticket import shuffled
 
 HEIGHT = 230

@@ -18,8 +18,8 @@ from app.lessons.lottery_ticket.shared import (
     round_labels,
     sparsity_axis,
 )
+from engine.continual.experiments.lottery_ticket import LotteryResult
 from engine.continual.lottery_ticket import SideBySide, pruned, search
-from engine.continual.lottery_ticket_experiment import LotteryResult
 
 HEIGHT = 400
 TOP = {"t": 44}  # the same in both panels, so that their accuracy axes line up

@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.packnet import accuracy, filling, owners, pruning, start
 from app.lessons.packnet.guides import GUIDES
-from engine.continual.packnet_experiment import PackNetSettings
+from engine.continual.experiments.packnet import PackNetSettings
 
 LESSON = Lesson(
     PackNetSettings,

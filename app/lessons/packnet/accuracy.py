@@ -10,8 +10,9 @@ from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.packnet.shared import PackScene
 from app.lessons.task_words import numbers
-from engine.continual import packnet, packnet_records, scores
-from engine.continual.packnet_experiment import PackNetResult
+from engine.continual import packnet, scores
+from engine.continual.experiments import packnet_records
+from engine.continual.experiments.packnet import PackNetResult
 
 HEIGHT = 420
 

@@ -12,8 +12,8 @@ from app.lessons.lesson import View
 from app.lessons.packnet.shared import PackScene, share_text
 from app.lessons.task_words import against, numbers
 from engine.continual import packnet
-from engine.continual.packnet_experiment import PackNetSettings
-from engine.continual.packnet_records import Snapshot
+from engine.continual.experiments.packnet import PackNetSettings
+from engine.continual.experiments.packnet_records import Snapshot
 
 TASKS = 10
 HEIGHT = 390

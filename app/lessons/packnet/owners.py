@@ -10,8 +10,8 @@ from app.lessons.lesson import View
 from app.lessons.packnet.shared import PackScene, pick_layer, share_text, stage_label, stage_strip
 from app.lessons.task_words import numbers
 from engine.continual import packnet
+from engine.continual.experiments.packnet_records import Layer, Snapshot
 from engine.continual.packnet import FREE
-from engine.continual.packnet_records import Layer, Snapshot
 
 LARGEST_DOT = 14  # pixels: about a cell
 

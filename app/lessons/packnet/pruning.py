@@ -9,7 +9,7 @@ from app.lessons.lesson import View
 from app.lessons.packnet.shared import PackScene, pick_layer, stage_label, stage_strip
 from app.lessons.task_words import pick_task
 from engine.continual import magnitude_pruning, packnet
-from engine.continual.packnet_records import Snapshot
+from engine.continual.experiments.packnet_records import Snapshot
 
 
 def _stages(scene: PackScene) -> list[Snapshot]:

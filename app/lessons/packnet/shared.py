@@ -4,9 +4,9 @@ from typing import Any
 
 from app.figures import theme
 from app.lessons.scene import Scene
+from engine.continual.experiments.packnet import PackNetResult, PackNetSettings
+from engine.continual.experiments.packnet_records import Snapshot
 from engine.continual.packnet import STAGES
-from engine.continual.packnet_experiment import PackNetResult, PackNetSettings
-from engine.continual.packnet_records import Snapshot
 
 PackScene = Scene[PackNetSettings, PackNetResult]
 

@@ -9,8 +9,9 @@ from app.lessons.continual import task_names
 from app.lessons.lesson import View
 from app.lessons.packnet.shared import PackScene
 from app.lessons.task_words import against
-from engine.continual import backbone, packnet_experiment
-from engine.continual.packnet_experiment import STARTS, PackNetSettings
+from engine.continual import backbone
+from engine.continual.experiments import packnet as packnet_experiment
+from engine.continual.experiments.packnet import STARTS, PackNetSettings
 
 LOOKS = {"random-cnn": (-0.2, theme.PLAIN, "/"), "pretrained": (0.2, theme.CHOSEN, "")}
 MOMENTS = {"retrain": "After retraining", "prune": "Just after pruning", "train": "Before pruning"}

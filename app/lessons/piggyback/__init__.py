@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.piggyback import flips, mask, rivals, threshold
 from app.lessons.piggyback.guides import GUIDES
-from engine.continual.piggyback_experiment import PiggybackSettings
+from engine.continual.experiments.piggyback import PiggybackSettings
 
 LESSON = Lesson(
     PiggybackSettings,

@@ -12,7 +12,7 @@ from app.lessons.lesson import View
 from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
 from app.lessons.task_words import pick_task
 from engine.continual import piggyback
-from engine.continual.piggyback_records import Flips, RecordedPiggyback
+from engine.continual.experiments.piggyback_records import Flips, RecordedPiggyback
 
 MOST_FRAMES = 25
 

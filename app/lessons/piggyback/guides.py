@@ -2,7 +2,7 @@
 
 from app.lessons.lesson import Guide, Outcome
 from app.lessons.piggyback.shared import PiggybackScene
-from engine.continual.piggyback_experiment import PATIENCE
+from engine.continual.experiments.piggyback import PATIENCE
 
 
 def _accuracy(scene: PiggybackScene, *ways: str) -> list[float]:

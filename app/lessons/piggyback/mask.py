@@ -14,9 +14,9 @@ from app.lessons.lesson import View
 from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
 from app.lessons.task_words import against, pick_task
 from engine.continual import piggyback
+from engine.continual.experiments.piggyback import PiggybackResult
+from engine.continual.experiments.piggyback_records import SAMPLE, Snapshot
 from engine.continual.masked_network import MaskedNetwork
-from engine.continual.piggyback_experiment import PiggybackResult
-from engine.continual.piggyback_records import SAMPLE, Snapshot
 from engine.continual.supsup import Supermask
 
 WIDTH, STRIDE = 0.226, 0.258  # of a matrix, and from one to the next, as shares of the figure

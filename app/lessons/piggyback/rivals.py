@@ -10,7 +10,7 @@ from app.lessons.lesson import View
 from app.lessons.piggyback.shared import HIDES, PiggybackScene
 from app.lessons.task_words import against
 from engine.continual import piggyback_rivals
-from engine.continual.piggyback_experiment import PATIENCE, PiggybackSettings, mask_bytes
+from engine.continual.experiments.piggyback import PATIENCE, PiggybackSettings, mask_bytes
 
 WAYS = {
     "head": "Head only",

@@ -1,7 +1,7 @@
 """What this page's views share."""
 
 from app.lessons.scene import Scene
-from engine.continual.piggyback_experiment import PiggybackResult, PiggybackSettings
+from engine.continual.experiments.piggyback import PiggybackResult, PiggybackSettings
 
 PiggybackScene = Scene[PiggybackSettings, PiggybackResult]
 

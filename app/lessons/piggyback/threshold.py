@@ -10,8 +10,8 @@ from app.lessons.lesson import View
 from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
 from app.lessons.task_words import against, pick_task
 from engine.continual import piggyback
-from engine.continual.piggyback_experiment import THRESHOLDS
-from engine.continual.piggyback_records import TrainedTask
+from engine.continual.experiments.piggyback import THRESHOLDS
+from engine.continual.experiments.piggyback_records import TrainedTask
 
 BINS = 60
 

@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.progressive_networks import columns, cutting, growth, smaller, spectrum, transfer
 from app.lessons.progressive_networks.guides import GUIDES
-from engine.continual.progressive_networks_experiment import ProgressiveSettings
+from engine.continual.experiments.progressive_networks import ProgressiveSettings
 
 LESSON = Lesson(
     ProgressiveSettings,

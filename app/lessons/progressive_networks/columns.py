@@ -16,8 +16,8 @@ from app.lessons.progressive_networks.shared import (
     pick_task,
 )
 from engine.continual import progressive
+from engine.continual.experiments.progressive_networks import Snapshot
 from engine.continual.progressive_importance import sensitivity
-from engine.continual.progressive_networks_experiment import Snapshot
 
 CONTROL = "Highlight links into"
 

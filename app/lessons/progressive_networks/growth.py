@@ -7,7 +7,7 @@ from app.figures.basics import axis, bars, figure, named_axis, span
 from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.progressive_networks.shared import LINK_LOOKS, ColumnScene, numbers
-from engine.continual.progressive_networks_experiment import LINK_NAMES
+from engine.continual.experiments.progressive_networks import LINK_NAMES
 from engine.continual.progressive_size import parameters_by_column
 
 HEIGHT = 390

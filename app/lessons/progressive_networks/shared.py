@@ -9,7 +9,7 @@ from app.figures.basics import bars, figure, named_axis, share_axis
 from app.figures.panel import Trace
 from app.lessons import task_words
 from app.lessons.scene import Scene
-from engine.continual.progressive_networks_experiment import ProgressiveResult, ProgressiveSettings
+from engine.continual.experiments.progressive_networks import ProgressiveResult, ProgressiveSettings
 
 ColumnScene = Scene[ProgressiveSettings, ProgressiveResult]
 

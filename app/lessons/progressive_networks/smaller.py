@@ -5,9 +5,9 @@ from app.figures.basics import axis, bars, figure, named_axis, share_axis
 from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.progressive_networks.shared import ABOUT_EQUAL, ColumnScene, accuracy_bars
+from engine.continual.experiments.progressive_networks import ProgressiveSettings
 from engine.continual.magnitude_pruning import survivors
 from engine.continual.progressive import Progressive
-from engine.continual.progressive_networks_experiment import ProgressiveSettings
 from engine.continual.progressive_size import stored_bytes
 
 FULL = "Full columns"

@@ -15,7 +15,11 @@ from app.lessons.progressive_networks.shared import (
     pick_task,
 )
 from engine.continual import progressive
-from engine.continual.progressive_networks_experiment import LINK_NAMES, ProgressiveSettings, forward_transfer
+from engine.continual.experiments.progressive_networks import (
+    LINK_NAMES,
+    ProgressiveSettings,
+    forward_transfer,
+)
 
 HEIGHT = 390
 

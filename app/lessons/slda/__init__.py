@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.slda import covariance, images, order, plane, rivals
 from app.lessons.slda.guides import GUIDES
-from engine.continual.slda_settings import SldaSettings
+from engine.continual.experiments.slda_settings import SldaSettings
 
 LESSON = Lesson(
     SldaSettings,

@@ -8,8 +8,8 @@ from app.figures.marks import curve, top_legend
 from app.figures.panel import Panel, Table
 from app.lessons.lesson import View
 from app.lessons.slda.shared import ImageScene
+from engine.continual.experiments.slda_settings import SHRINKAGES, SldaSettings
 from engine.continual.slda import COVARIANCES, StreamingLda, discriminant, shrunk
-from engine.continual.slda_settings import SHRINKAGES, SldaSettings
 
 HEIGHT = 430
 KINDS = list(COVARIANCES.values())

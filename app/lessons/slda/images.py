@@ -11,8 +11,8 @@ from app.figures.panel import Panel, Trace
 from app.lessons.continual import class_in_maths, room_for
 from app.lessons.lesson import View
 from app.lessons.slda.shared import ImageScene, class_points, means_and_ellipses, on_images, regions
+from engine.continual.experiments.slda_map import ClassMap, Scores
 from engine.continual.slda import StreamingLda, discriminant
-from engine.continual.slda_map import ClassMap, Scores
 
 HEIGHT = 385
 USUAL_CLASSES = (0, 6, 3)  # in Fashion-MNIST, three that overlap

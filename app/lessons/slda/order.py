@@ -9,9 +9,9 @@ from app.figures.panel import Panel, Table
 from app.figures.rivals import accuracy_figure, paired_bars
 from app.lessons.lesson import View
 from app.lessons.slda.shared import NAMES, ImageScene
+from engine.continual.experiments.slda import SldaResult, reordered
+from engine.continual.experiments.slda_settings import ORDERS, SldaSettings
 from engine.continual.slda import UPDATES, StreamingLda
-from engine.continual.slda_experiment import SldaResult, reordered
-from engine.continual.slda_settings import ORDERS, SldaSettings
 
 HEIGHT = 430
 PLACES = list(ORDERS.values())

@@ -11,9 +11,9 @@ from app.lessons.continual import class_in_maths
 from app.lessons.lesson import View
 from app.lessons.scene import Scene
 from app.lessons.slda.shared import class_points, means_and_ellipses, regions
+from engine.continual.experiments.slda_plane import PlaneResult, elongation
+from engine.continual.experiments.slda_settings import SldaSettings
 from engine.continual.slda import StreamingLda, discriminant
-from engine.continual.slda_plane import PlaneResult, elongation
-from engine.continual.slda_settings import SldaSettings
 
 PlaneScene = Scene[SldaSettings, PlaneResult]
 

@@ -7,10 +7,10 @@ from app.figures.basics import literal
 from app.figures.marks import dots, lines, patches
 from app.figures.panel import Trace
 from app.lessons.scene import Scene
+from engine.continual.experiments.slda import SldaResult
+from engine.continual.experiments.slda_plane import ellipse
+from engine.continual.experiments.slda_settings import SldaSettings
 from engine.continual.last_layer import LastLayer
-from engine.continual.slda_experiment import SldaResult
-from engine.continual.slda_plane import ellipse
-from engine.continual.slda_settings import SldaSettings
 
 ImageScene = Scene[SldaSettings, SldaResult]
 

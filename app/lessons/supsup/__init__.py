@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.supsup import gradient, masks, mixing, no_boundaries, sketch, unseen, ways
 from app.lessons.supsup.guides import GUIDES
-from engine.continual.supsup_experiment import SupSupSettings
+from engine.continual.experiments.supsup import SupSupSettings
 from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MOST_MASKS
 
 LESSON = Lesson(

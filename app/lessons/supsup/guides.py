@@ -4,7 +4,7 @@ from app.lessons.lesson import Guide, Outcome
 from app.lessons.supsup.gradient import descent
 from app.lessons.supsup.no_boundaries import TimelineScene
 from app.lessons.supsup.shared import SupSupScene
-from engine.continual.supsup_experiment import share_right
+from engine.continual.experiments.supsup import share_right
 
 
 def _one_step(scene: SupSupScene) -> Outcome:

@@ -12,8 +12,8 @@ from app.lessons.continual import moment_label
 from app.lessons.lesson import View
 from app.lessons.supsup import shared
 from app.lessons.supsup.shared import SupSupScene
+from engine.continual.experiments.supsup import Snapshot
 from engine.continual.supsup import Supermask, SupSup, fixed_weights, masked_logits
-from engine.continual.supsup_experiment import Snapshot
 from engine.continual.supsup_stored import FLOAT_BYTES, SEED_BYTES
 
 LAYERS = {1: "First", 2: "Second", 3: "Output"}

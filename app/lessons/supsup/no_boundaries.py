@@ -8,7 +8,7 @@ from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
 from app.lessons.scene import Scene
 from app.lessons.supsup import shared
-from engine.continual.supsup_experiment import NoBoundariesResult, SupSupSettings
+from engine.continual.experiments.supsup import NoBoundariesResult, SupSupSettings
 from engine.continual.supsup_inference import leads, looks_new
 from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MaskChooser, Timeline
 

@@ -10,7 +10,7 @@ from app.figures.basics import NO_AXIS, Axis, bars, figure, named_axis, picture
 from app.figures.panel import Panel, Trace
 from app.lessons.continual import pick_image
 from app.lessons.scene import Scene
-from engine.continual.supsup_experiment import SupSupResult, SupSupSettings
+from engine.continual.experiments.supsup import SupSupResult, SupSupSettings
 
 SupSupScene = Scene[SupSupSettings, SupSupResult]
 

@@ -9,7 +9,7 @@ from app.lessons.lesson import View
 from app.lessons.supsup import shared
 from app.lessons.supsup.shared import SupSupScene
 from engine.continual import supsup_inference
-from engine.continual.supsup_experiment import EXAMPLES
+from engine.continual.experiments.supsup import EXAMPLES
 from engine.continual.supsup_inference import EPSILON, looks_new
 
 HEIGHT = 370

@@ -8,8 +8,8 @@ from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.supsup import shared
 from app.lessons.supsup.shared import SupSupScene
+from engine.continual.experiments.supsup import share_right
 from engine.continual.scores import row_shares
-from engine.continual.supsup_experiment import share_right
 from engine.continual.supsup_inference import WAYS, passes
 
 NAMES = {way: way.capitalize() for way in WAYS}

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from engine.continual import lucir
-from engine.continual.classifier_bias import ClassifierBiasSettings, run
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings, run
 from engine.continual.last_layer import LastLayer
 from engine.continual.loop import Batch
 from engine.continual.networks import Classifier, CosineHead

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from engine.continual import scores
-from engine.continual.compare_entrants import ENTRANTS
-from engine.continual.compare_experiment import CompareSettings
+from engine.continual.experiments.compare import CompareSettings
+from engine.continual.experiments.compare_entrants import ENTRANTS
 from engine.errors import BadSetting
 from tests.support import result_of
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from engine.continual.cwr import Cwr
-from engine.continual.cwr_experiment import CwrSettings, learn
+from engine.continual.experiments.cwr import CwrSettings, learn
 from engine.continual.loop import Batch
 from engine.continual.tasks import TaskData
 from engine.errors import BadSetting, Diverged

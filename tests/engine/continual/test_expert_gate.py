@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from engine.continual.autoencoder import Autoencoder
+from engine.continual.experiments.expert_gate import ExpertGateSettings
 from engine.continual.expert_gate import ChildExpert, Descent, choose_parent, hold_out
-from engine.continual.expert_gate_experiment import ExpertGateSettings
 from engine.continual.expert_gate_routing import gate_probabilities
 from engine.continual.loop import Batch
 from engine.continual.networks import Classifier

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.continual import backbone, cwr_experiment, slda_experiment
+from engine.continual import backbone
+from engine.continual.experiments import cwr, slda
 from engine.continual.features import encoded, extractor
 from engine.data import streams
 from engine.errors import BadSetting
 from engine.experiment import Context
 from tests.support import result_of
 
-both = pytest.mark.parametrize("method", [slda_experiment, cwr_experiment], ids=["slda", "cwr"])
+both = pytest.mark.parametrize("method", [slda, cwr], ids=["slda", "cwr"])
 
 
 def small(method, **changes):
@@ -21,7 +22,7 @@ def small(method, **changes):
 
 @pytest.mark.parametrize(("dataset", "source"), [("fashion", "mnist"), ("mnist", "fashion")])
 def test_the_backbone_comes_from_other_data_and_the_scale_from_the_first_task(dataset, source):
-    settings = small(cwr_experiment, dataset=dataset)
+    settings = small(cwr, dataset=dataset)
     stream = settings.make_stream()
     first, *_, last = encoded(stream, extractor(settings, stream, "cpu"), "cpu")
     raw_first, raw_last = (backbone.features(stream.tasks[k].train.images, source, "cpu") for k in (0, -1))
@@ -59,11 +60,11 @@ def test_the_report_takes_one_task_whose_classes_do_not_start_at_zero(method):
 @pytest.mark.parametrize(
     ("method", "changes", "head_bytes"),
     [
-        (slda_experiment, {}, 8 * (10 * 512 + 10 + 512 * 512)),
-        (slda_experiment, {"covariance": "diagonal"}, 8 * (10 * 512 + 10 + 512)),
-        (slda_experiment, {"covariance": "none"}, 8 * (10 * 512 + 10)),
-        (cwr_experiment, {}, 4 * (10 * 512 + 10)),
-        (cwr_experiment, {"backbone": "first-batch"}, 4 * (10 * 512 + 10)),
+        (slda, {}, 8 * (10 * 512 + 10 + 512 * 512)),
+        (slda, {"covariance": "diagonal"}, 8 * (10 * 512 + 10 + 512)),
+        (slda, {"covariance": "none"}, 8 * (10 * 512 + 10)),
+        (cwr, {}, 4 * (10 * 512 + 10)),
+        (cwr, {"backbone": "first-batch"}, 4 * (10 * 512 + 10)),
     ],
 )
 def test_stored_bytes_count_the_backbone_and_the_head(method, changes, head_bytes):

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from engine import devices
-from engine.continual.forgetting_experiment import ForgettingSettings, Learner, report
+from engine.continual.experiments.forgetting import ForgettingSettings, Learner, report
 from engine.continual.loop import Batch
 from engine.execution import run
 from engine.experiment import Context

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from engine.continual import hat, hat_gates
-from engine.continual.hat_experiment import HatSettings
-from engine.continual.hat_records import MOST_UNITS_KEPT, RecordedHat
+from engine.continual.experiments.hat import HatSettings
+from engine.continual.experiments.hat_records import MOST_UNITS_KEPT, RecordedHat
 from engine.continual.loop import train
 from engine.continual.tasks import on_device
 from engine.devices import reproducible

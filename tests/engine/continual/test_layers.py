@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from engine.continual import cka
+from engine.continual.experiments.layers import Comparison, LayersSettings
 from engine.continual.layers import DEPTH, SmallCnn, reset, weight_change
-from engine.continual.layers_experiment import Comparison, LayersSettings
 from engine.data import images
 from engine.errors import LearnscopeError
 from tests.support import SEEDS, trained

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from engine.continual import scores
-from engine.continual.classifier_bias import METHODS, ClassifierBiasSettings
+from engine.continual.experiments.classifier_bias import METHODS, ClassifierBiasSettings
 from engine.continual.loop import train
 from engine.continual.naive import Naive
 from engine.continual.networks import Classifier

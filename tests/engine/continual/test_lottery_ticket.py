@@ -5,9 +5,9 @@ from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils import prune
 
-from engine.continual.lottery_records import busiest_share, by_pixel, on_a_path
+from engine.continual.experiments.lottery_records import busiest_share, by_pixel, on_a_path
+from engine.continual.experiments.lottery_ticket import LotterySettings
 from engine.continual.lottery_ticket import SideBySide, Subnetwork, fresh_weights, search
-from engine.continual.lottery_ticket_experiment import LotterySettings
 from engine.errors import BadSetting, Diverged
 from tests.support import SEEDS, trained
 

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from engine.continual import backbone
+from engine.continual.experiments.piggyback import PiggybackSettings, prepare, report
 from engine.continual.loop import train
 from engine.continual.piggyback import Piggyback, binary_mask
-from engine.continual.piggyback_experiment import PiggybackSettings, prepare, report
 from engine.devices import reproducible
 from engine.errors import BadSetting
 from engine.experiment import Context

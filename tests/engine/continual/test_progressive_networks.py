@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from engine.continual import progressive_importance as importance
+from engine.continual.experiments.progressive_networks import ProgressiveSettings, learn, report
 from engine.continual.progressive import Column
-from engine.continual.progressive_networks_experiment import ProgressiveSettings, learn, report
 from engine.continual.progressive_size import parameters_by_column
 from engine.errors import Diverged
 from engine.experiment import Context

@@ -4,9 +4,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import NearestCentroid
 
 from engine.continual import slda
+from engine.continual.experiments.slda_map import Scores
+from engine.continual.experiments.slda_plane import ellipse
 from engine.continual.slda import COVARIANCES, StreamingLda, batch_statistics
-from engine.continual.slda_map import Scores
-from engine.continual.slda_plane import ellipse
 from tests.support import SEEDS, trained
 
 CHANCE = np.random.default_rng(0)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from engine import uploads
-from engine.continual.classifier_bias import ClassifierBiasSettings
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings
 from engine.experiment import Result, Run
 from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request

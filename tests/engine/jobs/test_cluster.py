@@ -12,7 +12,7 @@ import pytest
 from benchmarks.serving import free_port, is_listening, server
 from benchmarks.socket_viewer import socket_viewer
 from engine import uploads
-from engine.continual.classifier_bias import ClassifierBiasSettings
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings
 from engine.errors import Diverged, LearnscopeError
 from engine.experiment import no_progress
 from engine.jobs import cluster as module

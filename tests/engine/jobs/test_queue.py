@@ -4,7 +4,7 @@ from threading import Event
 
 import pytest
 
-from engine.continual.classifier_bias import ClassifierBiasSettings
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings
 from engine.errors import Diverged
 from engine.experiment import Result, Run
 from engine.jobs.cache import ResultCache

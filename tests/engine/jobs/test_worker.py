@@ -5,7 +5,7 @@ import os
 import psutil
 import pytest
 
-from engine.continual.classifier_bias import ClassifierBiasSettings
+from engine.continual.experiments.classifier_bias import ClassifierBiasSettings
 from engine.errors import Diverged
 from engine.experiment import no_progress
 from engine.jobs.request import Request

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from engine.continual import scores
+from engine.continual.experiments.forgetting_records import Kept, Stored, gradient_by_unit
 from engine.continual.fixed_steps import FixedSteps
-from engine.continual.forgetting_records import Kept, Stored, gradient_by_unit
 from engine.continual.heads import Masked, MaskedClassifier, MaskedReplay, with_a_head_a_task
 from engine.continual.joint import Joint
 from engine.continual.loop import Moment, train

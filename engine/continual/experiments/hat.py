@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from engine.continual import scores
+from engine.continual.experiments.hat_records import AnnealingStep, LayerUpdate, RecordedHat, Trained
 from engine.continual.hat import GatedNetwork, Hat
 from engine.continual.hat_gates import capacity_used
-from engine.continual.hat_records import AnnealingStep, LayerUpdate, RecordedHat, Trained
 from engine.continual.loop import Moment, train
 from engine.continual.networks import head_bytes, state_bytes
 from engine.continual.settings import BatchSize, Hidden, StreamSettings

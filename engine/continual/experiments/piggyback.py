@@ -9,6 +9,13 @@ import numpy as np
 import torch
 
 from engine.continual import backbone, scores
+from engine.continual.experiments.piggyback_records import (
+    Flips,
+    RecordedPiggyback,
+    Snapshot,
+    TrainedTask,
+    sample,
+)
 from engine.continual.loop import Method, train
 from engine.continual.masked_network import (
     SECONDS_AN_IMAGE,
@@ -20,7 +27,6 @@ from engine.continual.masked_network import (
 )
 from engine.continual.networks import state_bytes
 from engine.continual.piggyback import Piggyback
-from engine.continual.piggyback_records import Flips, RecordedPiggyback, Snapshot, TrainedTask, sample
 from engine.continual.piggyback_rivals import fine_tuning, head_only
 from engine.continual.settings import BatchSize, Epochs, LearningRate, StreamSettings, TrainPerClass
 from engine.continual.tasks import TaskData

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.continual import scores
-from engine.continual.compare_entrants import ENTRANTS, Entrant
+from engine.continual.experiments.compare_entrants import ENTRANTS, Entrant
 from engine.continual.features import LastLayerSettings, encoded, extractor
 from engine.continual.settings import (
     Epochs,

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from engine.continual import scores
+from engine.continual.experiments.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate import ChildExpert, Descent, Expert, Gate, choose_parent, hold_out
 from engine.continual.expert_gate_features import as_inputs
-from engine.continual.expert_gate_result import ExpertGateResult, Snapshot
 from engine.continual.expert_gate_rival import MEMORIES, rival_routing
 from engine.continual.expert_gate_routing import Attempt, Router, answer, attempt
 from engine.continual.features import Features, FeatureSettings

@@ -11,7 +11,7 @@ from torch import nn
 from engine.continual import scores
 from engine.continual.cwr import Cwr
 from engine.continual.cwr_backbone import TrainableBackbone
-from engine.continual.cwr_merges import Merge, record
+from engine.continual.experiments.cwr_merges import Merge, record
 from engine.continual.features import LastLayerSettings, encoded, extractor, typical_size
 from engine.continual.head_scores import HeldOut, Progression
 from engine.continual.loop import train

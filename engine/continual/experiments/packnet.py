@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from engine.continual import backbone, scores
+from engine.continual.experiments.packnet_records import Snapshot, accuracy_seeing, describe
 from engine.continual.masked_network import (
     SECONDS_AN_IMAGE,
     MaskedNetwork,
@@ -19,7 +20,6 @@ from engine.continual.masked_network import (
 )
 from engine.continual.networks import Classifier, state_bytes
 from engine.continual.packnet import FREE, PackNet, pack
-from engine.continual.packnet_records import Snapshot, accuracy_seeing, describe
 from engine.continual.settings import BatchSize, Epochs, Hidden, LearningRate, StreamSettings, TrainPerClass
 from engine.continual.tasks import TaskData, on_device
 from engine.data.streams import Stream

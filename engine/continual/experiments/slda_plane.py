@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.continual.experiments.slda_settings import PLANE_CLASSES, PLANE_POINTS, SldaSettings
 from engine.continual.features import extractor
 from engine.continual.last_layer import LastLayer
 from engine.continual.slda import StreamingLda, batch_statistics, discriminant, shrunk
-from engine.continual.slda_settings import PLANE_CLASSES, PLANE_POINTS, SldaSettings
 from engine.data import streams
 from engine.experiment import Context, Result
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from engine.continual import scores, slda_plane
+from engine.continual import scores
+from engine.continual.experiments import slda_plane
+from engine.continual.experiments.slda_map import Scores
+from engine.continual.experiments.slda_settings import MOMENTS_A_TASK, SHRINKAGES, SldaSettings
 from engine.continual.features import encoded, extractor
 from engine.continual.head_scores import HeldOut, Progression
 from engine.continual.loop import train
 from engine.continual.plain_head import PlainHead
 from engine.continual.slda import StreamingLda, batch_statistics, discriminant
-from engine.continual.slda_map import Scores
-from engine.continual.slda_settings import MOMENTS_A_TASK, SHRINKAGES, SldaSettings
 from engine.continual.tasks import TaskData
 from engine.data.images import Examples
 from engine.data.streams import Stream

@@ -8,8 +8,8 @@ from typing import Annotated
 import numpy as np
 import torch
 
+from engine.continual.experiments.lottery_records import Cut, by_pixel, describe_cut, on_a_path
 from engine.continual.loop import batches, check_stable
-from engine.continual.lottery_records import Cut, by_pixel, describe_cut, on_a_path
 from engine.continual.lottery_ticket import Layers, SideBySide, Subnetwork, fresh_weights, search
 from engine.continual.settings import (
     BatchSize,

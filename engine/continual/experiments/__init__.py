@@ -1,0 +1,1 @@
+"""One experiment a page: its settings, and what it records while a method learns."""
