@@ -31,8 +31,7 @@ def changes(page: str, count: int, chooser: random.Random, wander: bool) -> list
     lesson, links = catalog.load(page), [Params()]
     while len(links) <= count:
         link = read(lesson, links[-1 if wander else 0])
-        in_sight = {n for run in link.runs().values() for n in run.defaults().keys() - run.unused()}
-        name = chooser.choice([n for n in lesson.main_settings if n in in_sight and n not in link.view.hides])
+        name = chooser.choice([name for name in link.offered() if name in lesson.main_settings])
         options = list(link.settings.options(name)) or [f"The bear saw {chooser.randrange(1000)} fish in the"]
         with suppress(BadSetting):
             moved = link.settings.but(**{name: chooser.choice(options)})

@@ -103,6 +103,10 @@ class Settings(BaseModel):
         """Settings with no effect given the others: the app hides them and the cache ignores them."""
         return set()
 
+    def without_widget(self) -> set[str]:
+        """Settings that a person makes in another way, such as by clicking on a picture."""
+        return set()
+
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
         """Widget options (value -> label) that depend on other settings, by setting name."""
         return {}

@@ -51,6 +51,15 @@ class Link:
             self.pinned if self.pinned and comparison.changed_settings(self.pinned, self.settings) else None
         )
 
+    def offered(self) -> list[str]:
+        """The training settings that get a widget on this view, the main ones first."""
+        # A sweep has no runs when all its values are left out, and its settings are the way to mend that.
+        runs = self.view.runs(self.settings).values() or [self.settings] * (not self.view.waits)
+        used = {name for run in runs for name in run.defaults().keys() - run.unused()}
+        used = (used - set(self.view.hides) | set(self.view.shows)) - self.settings.without_widget()
+        others = [name for name in self.settings.defaults() if name != "seed"]
+        return [name for name in dict.fromkeys([*self.lesson.main_settings, *others, "seed"]) if name in used]
+
     def own_runs(self) -> dict[str, Settings]:
         return {
             **self.view.runs(self.settings),

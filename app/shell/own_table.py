@@ -13,10 +13,9 @@ from engine.data.reading.grid import NO_HEADER, Grid
 from engine.data.reading.options import AUTO, SKIP, kinds_text, parse_kinds
 from engine.data.reading.reading import Reading
 from engine.data.reading.wording import counted
-from engine.data.table_settings import FILE_SETTINGS, DataSettings
+from engine.data.table_settings import DataSettings
 from engine.errors import LearnscopeError
 
-SETTINGS = FILE_SETTINGS  # which the sidebar leaves to the preview
 KIND_LABELS = {
     "": "Automatic",
     "numeric": "Numeric",

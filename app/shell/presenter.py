@@ -6,7 +6,7 @@ import streamlit as st
 
 from app.lessons.link import Drawing, Link
 from app.lessons.scene import Control
-from app.shell import address, dialogs, sidebar
+from app.shell import address, dialogs
 from app.shell.controls import row_controls, setting_control
 from engine.settings import hint, quoted
 
@@ -25,7 +25,7 @@ def _controls(link: Link, drawing: Drawing | None) -> dict[str, Control]:
     views = {view.name: view.title for view in (*link.lesson.views, link.view)}
     return {
         **(drawing.scene.controls if drawing else {}),
-        **{name: setting_control(link.lesson, link.settings, name) for name in sidebar.offered(link)},
+        **{name: setting_control(link.lesson, link.settings, name) for name in link.offered()},
         "view": Control("choice", "view", "View", link.view.name, link.lesson.views[0].name, views),
     }
 

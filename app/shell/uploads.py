@@ -11,10 +11,9 @@ from app.lessons.link import Link, read
 from app.shell import address, dialogs, own_table
 from app.shell.text import flash
 from engine import uploads
+from engine.data.table_settings import DataSettings
 from engine.errors import LearnscopeError
 from engine.settings import About
-from engine.trees.edits import EDITS
-from engine.trees.settings import TableSettings
 
 KEPT = 4  # files a viewer; the oldest goes first
 
@@ -68,7 +67,7 @@ def buttons(link: Link, names: Iterable[str]) -> None:
 
 
 def _has_preview(link: Link, name: str) -> bool:
-    return isinstance(link.settings, TableSettings) and name == "data"
+    return isinstance(link.settings, DataSettings) and name == "data"
 
 
 def _uploader(link: Link, name: str) -> None:
@@ -94,10 +93,9 @@ def _preview(lesson: Lesson) -> None:
 
 def notes(link: Link) -> None:
     """One line that opens to all that was left out of the data, or changed in it."""
-    editing = set(EDITS) <= set(
-        link.view.shows
-    )  # a line that appeared would move the plane under the pointer
-    settings = link.settings.but(**dict.fromkeys(EDITS, "")) if editing else link.settings
+    # A note on what a click changed would appear, and move the picture under the pointer.
+    clicked = link.settings.without_widget().intersection(link.view.shows)
+    settings = link.settings.but(**dict.fromkeys(clicked, "")) if clicked else link.settings
     if said := list(settings.notes()):
         first, *rest = map(html.escape, said)
         more = f" <em>and {len(rest)} more</em>" if rest else ""

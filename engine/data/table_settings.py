@@ -119,6 +119,9 @@ class DataSettings(ReadingSettings, _TargetSettings):
     def unused(self) -> set[str]:
         return set(FILE_SETTINGS) if self.data in TABLES else set()
 
+    def without_widget(self) -> set[str]:
+        return set(FILE_SETTINGS)  # a file's preview sets them
+
     def reading_cost(self) -> float:
         """The part of `cost()` that a worker spends on reading the file."""
         if not (file := self.own_file()):

@@ -76,6 +76,9 @@ class EditedSettings(TableSettings):
     def unused(self) -> set[str]:
         return super().unused() | (set() if self.editable() else set(EDITS))
 
+    def without_widget(self) -> set[str]:
+        return super().without_widget() | set(EDITS)
+
     def notes(self) -> Sequence[str]:
         added, removed = (len(self.points(name)) for name in EDITS)
         edited = [f"The training points were edited: {added} added, {removed} removed."]

@@ -1,12 +1,8 @@
 """What every page owes its viewer, checked without a browser."""
 
 import inspect
-import json
-import random
-import re
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
@@ -15,15 +11,10 @@ from app.figures.payload import payload
 from app.lessons import catalog
 from app.lessons.link import RESERVED
 from app.lessons.scene import Scene, grid_cells, grid_text
-from app.shell.controls import setting_control
 from engine.data import images
 from engine.data.full_images import FullSet
-from engine.errors import BadSetting, LearnscopeError
-from tests.support import SEEDS, drawn, link_to, quickest, result_of, results_for
-
-
-def words(panel):
-    return [panel.title, panel.caption, *(step.caption for step in panel.steps)]
+from tests.presentable import assert_presentable, words
+from tests.support import SEEDS, drawn, link_to, quickest, results_for
 
 
 def font_sizes(value, inside_font=False):
@@ -35,20 +26,6 @@ def font_sizes(value, inside_font=False):
     elif isinstance(value, list):
         for item in value:
             yield from font_sizes(item)
-
-
-def assert_presentable(link, drawing):
-    assert drawing.panels
-    assert not drawing.notices
-    assert len({len(panel.steps) for panel in drawing.panels if panel.steps}) <= 1, (
-        "one player drives them all"
-    )
-    for panel in drawing.panels:
-        pd.DataFrame(panel.table)  # columns of equal length
-        assert not panel.click or panel.click in drawing.scene.controls
-    text = " ".join([link.view.maths(drawing.scene), *(w for panel in drawing.panels for w in words(panel))])
-    assert not re.search(r"\bnan\b|\binf\b|np\.float|\bNone\b(?! of)", text), text
-    return json.loads(payload(drawing.panels))
 
 
 def other_values(control):
@@ -126,30 +103,6 @@ def test_a_guided_experiment_comes_out_as_it_says(page, guide, seed):
     assert outcome.as_expected, outcome.happened
 
 
-def variations(lesson, settings, mixtures):
-    """Each setting at each end and each choice, then random mixtures of those."""
-    values = {}
-    for name in settings.defaults():
-        about, control = settings.about(name), setting_control(lesson, settings, name)
-        if about.or_file and not about.choices:
-            continue
-        stops = list(control.options)
-        values[name] = {
-            "choice": stops,
-            "slider": [type(control.value)(end) for end in (about.low, *stops[-1:])] if stops else [],
-            "toggle": [not control.value],
-            "text": ["", "<b>$x$ **你好** 🙂 <b>"],
-        }[control.kind]
-    yield from ({name: value} for name, options in values.items() for value in options)
-    chooser = random.Random(0)
-    for _ in range(mixtures):
-        yield {
-            name: chooser.choice(options)
-            for name, options in values.items()
-            if options and chooser.random() < 0.4
-        }
-
-
 @pytest.mark.slow
 def test_an_image_page_takes_colour_images_of_another_size(page, monkeypatch):
     lesson, grey = catalog.load(page), images.load("mnist")
@@ -171,32 +124,3 @@ def test_an_image_page_takes_colour_images_of_another_size(page, monkeypatch):
     for view in lesson.views:
         link = link_to(page, view=view.name, **settings.model_dump())
         assert_presentable(link, link.draw(results_for(link)))
-
-
-@pytest.mark.slow
-def test_odd_settings_give_a_picture_or_a_message(page):
-    lesson = catalog.load(page)
-    base, pictures = quickest(link_to(page).settings), 0
-    for changes in variations(lesson, base, mixtures=8):
-        try:
-            settings = base.but(**changes)
-        except BadSetting:
-            continue
-        for view in lesson.views:
-            link = link_to(page, view=view.name, **settings.model_dump())
-            runs = link.runs()
-            if len(runs) > 8:  # a view draws whatever has arrived, so a sample will do
-                runs = dict(random.Random(pictures).sample(list(runs.items()), 3))
-            if sum(run.cost() for run in runs.values()) > 3 or any(run.missing() for run in runs.values()):
-                continue
-            try:
-                results = {label: result_of(run) for label, run in runs.items()}
-            except LearnscopeError:
-                continue
-            try:
-                assert_presentable(link, link.draw(results))
-            except Exception as error:
-                error.add_note(f"view {view.name} with {changes}")
-                raise
-            pictures += 1
-    assert pictures > 2 * len(lesson.views)
