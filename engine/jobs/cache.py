@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from engine.experiment import Run
 from engine.jobs.request import Request
 
-MEMORY_BYTES = 256 * 2**20
+MEMORY_BYTES = 128 * 2**20
 DISK_BYTES = 2**30
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf
 from threading import Condition, Event, Thread
 from time import monotonic
 
@@ -12,6 +11,7 @@ from cachetools import TLRUCache, TTLCache
 
 from engine.errors import LearnscopeError
 from engine.experiment import Run
+from engine.jobs import heap
 from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request
 from engine.jobs.worker import Cancelled, Worker, WorkerLost
@@ -144,10 +144,10 @@ class JobQueue:
             key: job for key, job in self._jobs.items() if job.running or job.background or key in turns
         }
         waiting = [job for job in self._jobs.values() if not job.running]
-        if express:
-            waiting = [j for j in waiting if j.request.key in turns and j.short]
-        # Whoever has had the fewest jobs goes first, so that a sweep of a hundred keeps nobody waiting.
-        return min(waiting, key=lambda j: (turns.get(j.request.key, inf), j.due), default=None)
+        if wanted := [job for job in waiting if job.request.key in turns and (job.short or not express)]:
+            # Whoever has had the fewest jobs goes first, so that a sweep of a hundred keeps nobody waiting.
+            return min(wanted, key=lambda job: (turns[job.request.key], job.due))
+        return None if express else next(iter(waiting), None)  # background work, in the order given
 
     def _worth_running(self, job: Job) -> bool:
         with self._changed:
@@ -175,6 +175,7 @@ class JobQueue:
                 if error:
                     self._failed[job.request.key] = job
                 self._changed.notify_all()
+            heap.trim()
 
     def _attempt(self, worker: Worker, job: Job) -> tuple[Run | None, str]:
         """The run or the error; with neither, the job goes back to waiting."""

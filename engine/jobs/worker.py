@@ -16,6 +16,7 @@ from loky.backend import get_context
 
 from engine.execution import execute
 from engine.experiment import Context, Progress, Run
+from engine.jobs import heap
 from engine.jobs.request import Request
 
 POLL_SECONDS = 0.05
@@ -137,7 +138,10 @@ def _work(request: Request, number: int) -> Run:
         line.send((fraction, doing))
 
     device = devices.choose(request.device, _channel["slot"])
-    return execute(request.settings, Context(device, now_and_then(report)))
+    try:
+        return execute(request.settings, Context(device, now_and_then(report)))
+    finally:
+        heap.trim()
 
 
 def now_and_then(report: Progress) -> Progress:

@@ -2,6 +2,7 @@ import pytest
 
 from app import prepare
 from app.cli import main
+from app.warm_up import what_ifs
 from engine import hub
 from engine.errors import LearnscopeError
 from engine.folders import cache_folder
@@ -29,6 +30,14 @@ def test_prepare_fills_the_cache_though_a_download_fails_and_names_that(monkeypa
     assert "2 runs are in the cache" in said and "A model could not be fetched." in said
     cache = ResultCache(cache_folder())
     assert [cache.get(Request(run)).metrics for run in runs] == [result_of(run).metrics for run in runs]
+
+
+def test_the_what_ifs_are_one_quick_move_away_and_need_no_download():
+    link = link_to("classifier-bias")
+    moves = [set(run) - set(link.settings) for run in what_ifs(link)]
+    assert {("method", "replay")} in moves and {("dataset", "digits")} in moves
+    assert {("dataset", "cifar10")} not in moves and {("seed", 1)} not in moves
+    assert max(map(len, moves)) == 1
 
 
 def test_prepare_names_a_part_that_it_does_not_know(capsys):

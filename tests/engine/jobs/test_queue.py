@@ -133,6 +133,13 @@ def test_background_work_makes_way_and_then_resumes(make_queue, worker):
     until(lambda: worker.started == [1, 2, 1])
 
 
+def test_background_work_keeps_its_order_whatever_it_costs(make_queue, worker):
+    jobs = make_queue().prefetch([request(1), request(2, **LONG), request(3)])
+    worker.released.update((1, 2, 3))
+    until(lambda: all(job.done for job in jobs))
+    assert worker.started == [1, 2, 3]
+
+
 @pytest.mark.parametrize(("deaths", "survives"), [(1, True), (2, False)])
 def test_a_lost_worker_costs_its_job_one_retry(make_queue, worker, deaths, survives):
     worker.errors[1] = [WorkerLost()] * deaths
