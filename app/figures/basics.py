@@ -91,7 +91,9 @@ def _labels(values: Any, size: str, form: str) -> dict[str, Any]:
     if not re.fullmatch(r"\+?,?\.\d[f%]", form):
         return {"texttemplate": f"%{{{size}:{form}}}"}
     numbers = np.asarray(values, float)
-    return {"text": [f"{v:{form}}" if np.isfinite(v) else "" for v in numbers], "texttemplate": "%{text}"}
+    form = re.sub(r"^\+?", r"\g<0>z", form)  # what rounds to zero has no minus
+    texts = [f"{v:{form}}".replace("-", "−") if np.isfinite(v) else "" for v in numbers]
+    return {"text": texts, "texttemplate": "%{text}"}
 
 
 def heatmap(values: np.ndarray, low: float, high: float, text: Any = None, **more: Any) -> Trace:
