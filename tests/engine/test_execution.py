@@ -30,6 +30,12 @@ def test_the_best_device_is_chosen(monkeypatch, present, wanted, chosen):
     assert devices.choose(wanted) == chosen
 
 
+def test_workers_take_the_gpus_in_turn(monkeypatch):
+    monkeypatch.setattr(devices, "available", lambda: ["cuda:0", "cuda:1", "cpu"])
+    assert [devices.choose("auto", slot) for slot in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
+    assert {devices.choose("cuda:1", slot) for slot in range(3)} == {"cuda:1"}
+
+
 def test_a_gpu_that_runs_out_of_memory_falls_back_with_a_notice(monkeypatch):
     def run(settings, context):
         if context.device != "cpu":
