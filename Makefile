@@ -3,7 +3,7 @@ BIN := .venv/bin
 IN_PARALLEL := -n 2 --dist loadgroup
 INSTALLED := .venv/installed
 
-.PHONY: run install test test-slow test-gpu lint
+.PHONY: run install test test-slow test-install test-gpu lint
 
 run: $(INSTALLED)
 	$(BIN)/learnscope $(ARGS)
@@ -14,7 +14,10 @@ test: $(INSTALLED)
 	$(BIN)/pytest $(IN_PARALLEL) -m "not slow" $(ARGS)
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest $(IN_PARALLEL) -m slow $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) -m "slow and not install" $(ARGS)
+
+test-install: $(INSTALLED)
+	$(BIN)/pytest -m install $(ARGS)
 
 test-gpu: $(INSTALLED)
 	$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("PyTorch sees no CUDA GPU here.")'

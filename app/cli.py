@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from app.progress_bar import progress_bar
+from app.reference import describe
 from engine import registry
 from engine.errors import BadSetting, LearnscopeError
 from engine.execution import execute
@@ -19,13 +20,13 @@ from engine.folders import cache_folder
 from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request
 from engine.jobs.worker import ONE_THREAD, usual_count
-from engine.settings import as_text, hint, quoted
+from engine.settings import hint, quoted
 
 DEVICE_HELP = "auto (CUDA, then Apple MPS, then CPU), cpu, cuda, cuda:N or mps"
 PARTS = {
     "models": "download the pretrained models",
     "images": "download the full image sets",
-    "results": "compute every view and guided experiment",
+    "results": "compute every view, guided experiment and quick what-if",
 }
 
 
@@ -38,11 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be in any script
     try:
-        parser = _parser()
         # argparse stops collecting key=value pairs at the first flag, and leaves the later ones over.
-        options, left_over = parser.parse_known_args(arguments)
+        options, left_over = parser().parse_known_args(arguments)
         if left_over and ("settings" not in options or any(word.startswith("-") for word in left_over)):
-            parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+            parser().error(f"unrecognized arguments: {' '.join(left_over)}")
         if options.command == "run":
             _run(options, [*options.settings, *left_over])
         elif options.command == "table":
@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif options.command == "prepare":
             _prepare(options)
         elif options.command == "list":
-            print(_describe(options.name) if options.name else _columns(list(registry.experiments().items())))
+            print(describe(options.name) if options.name else _columns(list(registry.experiments().items())))
         else:
             _serve(options)
     except LearnscopeError as error:
@@ -60,17 +60,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(130)
 
 
-def _parser() -> Parser:
+def parser() -> Parser:
     description = "With no command, serve the app and open it in a browser."
-    parser = Parser(prog="learnscope", description=description, allow_abbrev=False)
-    parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
-    parser.add_argument("--port", type=_whole(1, 65535), default=8501, help="(default: %(default)s)")
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    parser.add_argument("--device", default="auto", help=DEVICE_HELP)
+    top = Parser(prog="learnscope", description=description, allow_abbrev=False)
+    top.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
+    top.add_argument("--port", type=_whole(1, 65535), default=8501, help="(default: %(default)s)")
+    top.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    top.add_argument("--device", default="auto", help=DEVICE_HELP)
     workers_help = f"jobs at a time (default: {usual_count()}, or as many as the cluster has workers)"
-    parser.add_argument("--workers", type=_whole(1, 1024), help=workers_help)
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
-    commands = parser.add_subparsers(dest="command")
+    top.add_argument("--workers", type=_whole(1, 1024), help=workers_help)
+    top.add_argument("--scheduler", metavar="ADDRESS", help="send the jobs to this Dask scheduler")
+    commands = top.add_subparsers(dest="command")
 
     listing = commands.add_parser("list", help="list the experiments, or one experiment's settings")
     listing.add_argument("name", nargs="?", metavar="NAME")
@@ -99,7 +99,7 @@ def _parser() -> Parser:
         "settings", nargs="*", default=[], metavar="key=value", help="corrections, such as header=none"
     )
     table.add_argument("--json", action="store_true", help="print one JSON object")
-    return parser
+    return top
 
 
 def _whole(low: int, high: int) -> Callable[[str], int]:
@@ -146,19 +146,6 @@ def _prepare(options: argparse.Namespace) -> None:
             raise LearnscopeError(f"{quoted(part)} is not something to prepare.{hint(part, PARTS)}")
     _check_device(options.device)
     prepare(options.parts or list(PARTS), options.device, options.workers or usual_count())
-
-
-def _describe(name: str) -> str:
-    kind = registry.load(name).settings
-    lines = [f"{name}: {registry.experiments()[name]}"]
-    for setting, default in kind.defaults().items():
-        lines += [
-            "",
-            f"{setting}={as_text(default)}",
-            f"    {kind.about(setting).help}",
-            f"    Takes {kind.allowed(setting)}.",
-        ]
-    return "\n".join(lines)
 
 
 def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:

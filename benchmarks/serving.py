@@ -24,15 +24,18 @@ def is_listening(port: int) -> bool:
 
 @contextmanager
 def server(
-    folder: Path, *flags: str, warm_up: bool = True, cache: Path | None = None
+    folder: Path, *flags: str, warm_up: bool = True, cache: Path | None = None, program: Path | None = None
 ) -> Iterator[tuple[subprocess.Popen[bytes], str]]:
-    """Yields the process and its address. Its log is `server.log` in the folder."""
+    """Yields the process and its address. Its log is `server.log` in the folder.
+
+    `program` is an installed `learnscope`, to run in that folder in place of the checkout's.
+    """
     port, log = free_port(), folder / "server.log"
-    command = [sys.executable, *(["-m", "app"] if warm_up else ["-c", COLD])]
+    command = [str(program)] if program else [sys.executable, *(["-m", "app"] if warm_up else ["-c", COLD])]
     command += ["--no-browser", "--port", str(port), "--workers", "2", "--device", "cpu", *flags]
     folders = {"LEARNSCOPE_CACHE": str(cache or folder / "cache"), "LEARNSCOPE_DATA": str(folder / "data")}
     with log.open("w") as file:
-        root = Path(__file__).parents[1]
+        root = folder if program else Path(__file__).parents[1]
         process = subprocess.Popen(command, cwd=root, env=os.environ | folders, stdout=file, stderr=file)
     try:
         deadline = time.monotonic() + 120

@@ -1,0 +1,92 @@
+"""Every name that a link or a program may rely on. To record new ones: python -m tests.public_surface
+
+A line of the record is a subject, a colon, and the words that the subject takes. Recording only ever adds.
+"""
+
+import argparse
+import inspect
+import re
+from collections import defaultdict
+from dataclasses import fields
+from pathlib import Path
+
+import engine
+from app import cli
+from app.lessons import catalog, sweep
+from app.lessons.link import PIN, RESERVED
+from app.lessons.paths import PATHS
+from engine import registry
+from engine.data.table_settings import ReadingSettings
+from engine.settings import as_text
+from tests.support import drawn, link_to, quickest, result_of
+
+RECORD = Path(__file__).with_name("public_surface.txt")
+PROGRAM = "learnscope"
+
+
+def recorded():
+    pairs = (line.split(":", 1) for line in RECORD.read_text(encoding="utf-8").splitlines())
+    return {subject: words.split() for subject, words in pairs}
+
+
+def of_settings(subject, kind):
+    surface = {}
+    for name in kind.defaults():
+        about = kind.about(name)
+        ends = [as_text(end) for end in (about.low, about.high) if end is not None]
+        surface[f"{subject} setting {name}"] = [*about.choices, *ends]
+    return surface
+
+
+def of_program():
+    surface = {
+        "python": engine.__all__,
+        "python run": list(inspect.signature(engine.run).parameters),
+        "python Run": [*(field.name for field in fields(engine.Run) if field.name != "result"), "metrics"],
+        "link": [*RESERVED, PIN, *link_to("hat", view=sweep.NAME).draw({}).scene.controls],
+        "prepare": list(cli.PARTS),
+        **of_settings("table", ReadingSettings),
+    }
+    for name, path in PATHS.items():
+        surface[f"path {name}"] = [f"{stop.page}/{stop.guide}" for stop in path.stops]
+    parser = cli.parser()
+    commands = next(a.choices for a in parser._actions if isinstance(a, argparse._SubParsersAction))
+    for name, each in {"serve": parser, **commands}.items():
+        surface[f"command {name}"] = [flag for action in each._actions for flag in action.option_strings]
+    return {f"{PROGRAM} {subject}": words for subject, words in surface.items()}
+
+
+def of_page(page):
+    lesson = catalog.load(page)
+    surface = of_settings(page, lesson.settings)
+    surface[f"{page} metrics"] = list(result_of(quickest(lesson.settings())).metrics)
+    surface[f"{page} guides"] = [guide.name for guide in lesson.guides]
+    for view in lesson.views:
+        surface[f"{page} view {view.name}"] = []
+        for name, control in drawn(page, view=view.name).scene.controls.items():
+            # Numbers and free text stand for things in a run, such as a node, and may differ with it.
+            names = [v for v in control.options if isinstance(v, str) and re.fullmatch(r"[a-z][a-z-]*", v)]
+            surface[f"{page} view {view.name} {name}"] = names
+    return surface
+
+
+def accepts(subject, word):
+    """Whether a recorded bound is still valid, as it is when the bounds have been widened."""
+    owner, part, name = [*subject.split(), "", ""][:3]
+    if part != "setting" or not re.fullmatch(r"[-+.\de]+", word):
+        return False
+    about = registry.load(owner).settings.about(name)
+    return about.low is not None and about.admits(float(word))
+
+
+def record():
+    merged = defaultdict(list, recorded() if RECORD.exists() else {})
+    for surface in [of_program(), *map(of_page, catalog.PAGES)]:
+        for subject, words in surface.items():
+            merged[subject] = list(dict.fromkeys([*merged[subject], *words]))
+    lines = (" ".join([f"{subject}:", *words]) + "\n" for subject, words in sorted(merged.items()))
+    RECORD.write_text("".join(lines), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    record()

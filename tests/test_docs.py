@@ -1,0 +1,40 @@
+"""The docs say what the product does."""
+
+import re
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import pytest
+
+from app import reference
+from app.lessons import catalog
+from tests.support import link_to
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "assets" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8")
+
+
+def test_the_settings_page_is_up_to_date():
+    assert text_of(ROOT / "docs" / "settings.md") == reference.markdown() + "\n", reference.__doc__
+
+
+def test_the_topics_lead_to_real_views_and_reach_every_page():
+    addresses = re.findall(r"`/([a-z-]+)\??([^`]*)`", text_of(ROOT / "docs" / "topics.md"))
+    assert {page for page, _ in addresses} == set(catalog.PAGES)
+    for page, query in addresses:
+        link = link_to(page, **dict(parse_qsl(query)))
+        assert (link.notices, link.rest) == ([], {}), f"{page}?{query}"
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_links_between_pages_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(path)):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", text_of(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", words).lower().replace(" ", "-") for words in headings]
