@@ -3,27 +3,38 @@
 python -m benchmarks.scaling
 """
 
+import gc
 import tempfile
-import tracemalloc
 from functools import partial
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any
 
 import pandas as pd
+import psutil
 from sklearn.datasets import make_classification
 from threadpoolctl import threadpool_limits
 
 import engine
 from benchmarks.timing import best_times
+from engine.jobs import heap
 
 
 def peak_megabytes(name: str, settings: dict[str, Any]) -> float:
-    """Of Python's and NumPy's memory. Tensors on the CPU are NumPy's, where they hold the data."""
-    tracemalloc.start()
+    """How far the process grows during the run. Python's own tracing would miss the tensors."""
+    gc.collect()
+    heap.trim()
+    process, done = psutil.Process(), Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.002):
+            sizes.append(process.memory_info().rss)
+
+    Thread(target=watch, daemon=True).start()
     engine.run(name, device="cpu", **settings)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
+    done.set()
+    return (max(sizes) - sizes[0]) / 2**20
 
 
 def row(name: str, sizes: str, small: dict[str, Any], large: dict[str, Any]) -> None:
@@ -41,9 +52,8 @@ def table_file(folder: str, rows: int) -> Path:
 def main() -> None:
     print("| Job | Data | Times the time | Times the peak memory |\n|---|---|---|---|")
     for name in ("classifier-bias", "hat", "supsup", "expert-gate", "slda"):
-        small, large = ({"train_per_class": count, "stream": "split"} for count in (100, 1000))
-        if name in ("classifier-bias", "slda"):
-            del small["stream"], large["stream"]
+        stream = {"stream": "split"} if name == "expert-gate" else {}  # the mixed one has too few digits
+        small, large = ({"train_per_class": count, **stream} for count in (100, 1000))
         row(name, "100 to 1,000 images a class", small, large)
     with tempfile.TemporaryDirectory() as folder:
         few, many = (table_file(folder, rows) for rows in (2_000, 20_000))
