@@ -61,19 +61,19 @@ _EXPERIMENTS = {
         "Measure one method's accuracy, forgetting, transfer and stored bytes.",
     ),
     "attention": (
-        "engine.transformer.attention_experiment",
+        "engine.transformer.tracing.experiment",
         "Pass a sentence through a small trained decoder and record every stage of attention.",
     ),
     "decoding": (
-        "engine.transformer.decoding_experiment",
+        "engine.transformer.decoding.experiment",
         "Train a small decoder with and without the causal mask, and score both without the future.",
     ),
     "masked-language-model": (
-        "engine.transformer.masked_experiment",
+        "engine.transformer.masked.experiment",
         "Classify sentences from a few labels, from scratch and from a pretrained encoder.",
     ),
     "frozen-features": (
-        "engine.transfer.frozen_features_experiment",
+        "engine.transfer.experiment",
         "Classify images from a few labels, on pixels and on random, frozen and fine-tuned features.",
     ),
     "tree": ("engine.trees.tree_experiment", "Grow and prune one decision tree."),

@@ -11,7 +11,7 @@ from app.figures import theme
 from app.figures.basics import NO_AXIS, figure, literal
 from app.figures.panel import Trace
 from app.figures.token_axes import short, token_axis
-from engine.transformer.stages import Stages
+from engine.transformer.tracing.stages import Stages
 
 MOST_WITH_NUMBERS = 13  # tokens; beyond, a number would not fit in its cell
 MOST_WITH_DECIMALS = 10

@@ -7,14 +7,15 @@ import argparse
 import math
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from engine.data.text import Part, sentence_starts, stories
 from engine.devices import private_generator, reproducible, to_tensor
 from engine.transformer.checkpoint import STORY_DECODER, save_decoder
 from engine.transformer.decoder import Decoder, DecoderShape, next_token_loss
-from engine.transformer.passages import passages
-from engine.transformer.tokens import MAX_TOKENS, story_tokenizer
+from engine.transformer.tokens import BEGIN, MAX_TOKENS, story_tokenizer
 
 SEED = 0
 STEPS = 2800
@@ -24,6 +25,15 @@ LR = 5e-3
 WEIGHT_DECAY = 0.2  # with dropout, holds off learning so small a text by heart
 DROPOUT = 0.15
 MEASURE_EVERY = 400
+CHARACTERS_PER_TOKEN = 6  # more than any stretch of the stories needs
+
+
+def passages(part: Part, length: int) -> np.ndarray:
+    """Ids, (passages, length). Like typed text, each has the begin token and then starts a sentence."""
+    text, tokenizer = stories(part), story_tokenizer()
+    stretches = (text[start : start + CHARACTERS_PER_TOKEN * length] for start in sentence_starts(text))
+    rows = ([tokenizer.token_to_id(BEGIN), *tokenizer.encode(stretch).ids] for stretch in stretches)
+    return np.array([row[:length] for row in rows if len(row) >= length])
 
 
 @torch.no_grad()

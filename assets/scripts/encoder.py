@@ -14,11 +14,11 @@ import torch
 from assets.scripts.decoder import optimizer_for
 from engine.devices import private_generator, reproducible, to_tensor
 from engine.transformer.decoder import DecoderShape
-from engine.transformer.encoder import Encoder
-from engine.transformer.encoder_batches import shuffled_batches, trimmed
-from engine.transformer.encoder_checkpoint import CAUSAL, PASSES, Training, checkpoint_file, save_encoder
-from engine.transformer.masked_pretraining import HIDDEN_SHARE, causal_loss, masked_loss
-from engine.transformer.masked_text import film_tokenizer, part_ids
+from engine.transformer.masked.batches import shuffled_batches, trimmed
+from engine.transformer.masked.checkpoint import CAUSAL, PASSES, Training, checkpoint_file, save_encoder
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.pretraining import HIDDEN_SHARE, causal_loss, masked_loss
+from engine.transformer.masked.text import film_tokenizer, part_ids
 
 SEED = 0
 BATCH = 32

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
-from engine.transformer.masked_text import (
+from engine.transformer.masked.text import (
     CLASS_NAMES,
     SPECIAL_TOKENS,
     TOKENIZER_FILE,
@@ -27,7 +27,7 @@ TEST_PER_CLASS = 400
 SHARED_WORDS = 8  # a training sentence with such a run in common with a test sentence is dropped
 VOCABULARY = 3000
 
-# Swearing, slurs, sex and self-harm. A model can put a word that it has learnt into anybody's sentence.
+# Swearing, slurs, sex and self-harm. A model can put a word that it has learned into anybody's sentence.
 UNFIT = re.compile(
     r"fuck|shit|sexual|porn|erotic|\* \*|\b(?:"
     r"(?:bitch|cunt|piss|damn|goddamn|crap|whore|slut|bastard|nigg|negro|retard|boob|penis|vagin|orgas|masturb"

@@ -1,7 +1,8 @@
-"""Stores a decoder as safetensors, with its shape and its training figures as metadata."""
+"""The trained decoders. Ours is stored as safetensors, with its shape and training figures as metadata."""
 
 import json
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -10,9 +11,18 @@ from safetensors.numpy import load_file, save
 
 import assets
 from engine.devices import to_numpy, to_tensor
+from engine.hub import DISTILGPT2
 from engine.transformer.decoder import Decoder, DecoderShape
+from engine.transformer.gpt2 import load_gpt2
+from engine.transformer.tokens import STORIES
 
 STORY_DECODER = assets.FOLDER / "models" / "stories-decoder.safetensors"
+
+
+@cache
+def load_model(model: str, device: str) -> Decoder:
+    """Kept for the life of the process, so callers must not train it."""
+    return load_decoder(device) if model == STORIES else load_gpt2(DISTILGPT2.folder(), device)
 
 
 def save_decoder(model: Decoder, training: dict[str, float], path: Path) -> None:

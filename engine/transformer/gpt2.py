@@ -13,7 +13,7 @@ from engine.transformer.decoder import Decoder, DecoderShape
 
 
 class Gpt2(Decoder):
-    """Unlike the story decoder, it adds a learnt vector for each position, and approximates GELU."""
+    """Unlike the story decoder, it adds a learned vector for each position, and approximates GELU."""
 
     def __init__(self, shape: DecoderShape, positions: int) -> None:
         super().__init__(shape, rotary=False, gelu="tanh")

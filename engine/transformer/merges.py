@@ -20,7 +20,7 @@ class MergeStep:
     ids: tuple[int, ...]
     labels: tuple[str, ...]
     spans: tuple[Span, ...]  # in bytes
-    rank: int | None = None  # 0 for the first rule learnt: the commonest pair in the training text
+    rank: int | None = None  # 0 for the first rule learned: the commonest pair in the training text
     pair: Pair | None = None  # the labels of the two pieces that were joined
     joined: tuple[int, ...] = ()  # which of this step's tokens are new
 
@@ -32,7 +32,7 @@ def merge_ranks(model: str = STORIES) -> dict[Pair, int]:
 
 
 def earliest_rule(words: list[Word], ranks: dict[Pair, int]) -> Pair | None:
-    """Of all neighbouring pieces within a word, the pair that was learnt first."""
+    """Of all neighbouring pieces within a word, the pair that was learned first."""
     pairs = (pair for word in words for pair in pairwise(word) if pair in ranks)
     return min(pairs, key=lambda pair: ranks[pair], default=None)
 

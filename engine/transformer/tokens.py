@@ -12,8 +12,8 @@ from engine.transformer.labels import label_spans, visible, well_formed
 TOKENIZER_FILE = assets.FOLDER / "models" / "stories-tokenizer.json"
 BEGIN = "[BEGIN]"
 MAX_TOKENS = 128  # the begin token included
-STORIES, GPT2 = "stories", "distilgpt2"  # the models, each with a tokenizer of its own
-END_OF_TEXT = "<|endoftext|>"  # GPT-2 learnt with this between documents, so it serves as the begin token
+STORIES, GPT2 = "built-in", "distilgpt2"  # the models, each with a tokenizer of its own
+END_OF_TEXT = "<|endoftext|>"  # GPT-2 learned with this between documents, so it serves as the begin token
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Tokens:
 
     @property
     def notice(self) -> str:
-        """What to tell someone whose text was cut; empty if it all fitted."""
-        if not self.cut:
-            return ""
-        return (
-            f"The text was cut: the model reads the first {len(self)} of its {len(self) + self.cut} tokens."
-        )
+        return cut_notice(len(self), self.cut)
+
+
+def cut_notice(kept: int, cut: int) -> str:
+    """What to tell someone whose text was cut; empty if it all fitted."""
+    return f"The text was cut to the first {kept} of its {kept + cut:,} tokens." if cut else ""
 
 
 @cache

@@ -9,8 +9,8 @@ from app.figures.payload import payload
 from app.lessons import catalog
 from app.lessons.attention.shared import OPENING_HEADS
 from engine.hub import HubModel
-from engine.transformer.analysis import head_habits, sink
 from engine.transformer.attention import MASKS
+from engine.transformer.tracing.analysis import head_habits, sink
 from tests.support import captions, drawn, link_to, trained
 
 PAGE, MODEL = "attention", "distilgpt2"

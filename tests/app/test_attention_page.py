@@ -11,9 +11,9 @@ from app.figures.token_axes import in_caption, token_axis
 from app.lessons import catalog
 from app.lessons.attention.shared import OPENING_HEAD
 from app.lessons.scene import Scene
-from engine.transformer.analysis import head_habits
 from engine.transformer.attention import MASKS
-from engine.transformer.attention_experiment import EXAMPLES
+from engine.transformer.settings import EXAMPLES
+from engine.transformer.tracing.analysis import head_habits
 from tests.support import captions, drawn, link_to, results_for, trained
 
 PAGE = "attention"
@@ -48,7 +48,7 @@ def test_the_cells_hold_the_lectures_numbers():
     ],
 )
 def test_the_caption_follows_the_mask(mask, says):
-    text = captions(drawn(PAGE, view="by-hand", preset="leaky", mask=mask))
+    text = captions(drawn(PAGE, view="by-hand", example="leaky", mask=mask))
     assert all(words in text for words in says), text
 
 
@@ -74,7 +74,7 @@ def test_the_staircase_encloses_exactly_the_later_tokens():
 def test_an_edit_to_one_example_does_not_hide_the_other():
     edited = {"view": "by-hand", "lecture_scores": ",".join("0" * 16)}
     assert written(drawn(PAGE, **edited).panels[0])[2][-4:] == [".2500"] * 4
-    switched, fresh = drawn(PAGE, **edited, preset="leaky"), drawn(PAGE, view="by-hand", preset="leaky")
+    switched, fresh = drawn(PAGE, **edited, example="leaky"), drawn(PAGE, view="by-hand", example="leaky")
     assert payload(switched.panels) == payload(fresh.panels)
 
 

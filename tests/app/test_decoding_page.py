@@ -45,7 +45,7 @@ def test_each_step_adds_a_row_and_names_no_token_before_it_is_written():
         assert step.caption.replace("**", "") == f"“{story.prompt.text}{story.texts[at]}”"
 
 
-@pytest.mark.parametrize("model", ["stories", pytest.param("distilgpt2", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("model", ["built-in", pytest.param("distilgpt2", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("text", ["", "猫 🙂 <s> $zq$ ** zq zq", LONG], ids=["empty", "odd", "long"])
 def test_odd_text_stays_text_and_a_cut_is_announced(model, text):
     drawing = drawn(PAGE, view="generate", model=model, text=text)
@@ -60,8 +60,8 @@ def test_odd_text_stays_text_and_a_cut_is_announced(model, text):
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("no-mask", {"updates": 1}),
-        ("copying", {"updates": 1}),
+        ("no-mask", {"steps": 1}),
+        ("copying", {"steps": 1}),
         ("greedy", {"temperature": 1, "top_k": 0}),
         ("top-k", {"top_k": 0}),
     ],

@@ -54,13 +54,13 @@ def test_the_page_says_when_the_pair_is_not_matched():
     assert "Not a fair match" in captions(drawn(PAGE, pretraining="short"))
 
 
-@pytest.mark.parametrize("view", ["pretraining", "fine-tune", "labels", "lengths"])
+@pytest.mark.parametrize("view", ["pretraining", "fine-tuning", "labels", "lengths"])
 def test_retyping_asks_for_no_new_training(view):
     assert link_to(PAGE, view=view, text="new words").runs() == link_to(PAGE, view=view).runs()
 
 
 def test_the_histograms_hold_the_accuracy_that_the_caption_gives():
-    for panel in drawn(PAGE, view="fine-tune").panels:
+    for panel in drawn(PAGE, view="fine-tuning").panels:
         for step, accuracy in zip(panel.steps, panel.table["test accuracy"], strict=True):
             plots, reviews = (np.abs(trace["y"]) for trace in step.traces)
             assert (plots[:5].sum() + reviews[5:].sum()) / 800 == pytest.approx(accuracy)

@@ -39,8 +39,8 @@ def test_edited_scores_reach_the_picture_and_the_link_and_another_example_replac
     assert viewer.params()["lecture_scores"] == "10,-2,6,3,7,7,2,-4,-3,4,5,-8,2,1,-1.5,6"
 
     with viewer.sees_change():
-        viewer.choose("preset", "Each word wants the next")
-    assert viewer.params() == {"view": "by-hand", "preset": "leaky"}
+        viewer.choose("example", "Each word wants the next")
+    assert viewer.params() == {"view": "by-hand", "example": "leaky"}
 
 
 def test_a_click_chooses_a_query_and_a_head(viewer):

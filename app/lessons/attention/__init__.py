@@ -3,7 +3,7 @@
 from app.lessons.attention import block, by_hand, heads, matrices, merges, sink, swap
 from app.lessons.attention.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.transformer.attention_experiment import AttentionSettings
+from engine.transformer.tracing.experiment import AttentionSettings
 
 LESSON = Lesson(
     AttentionSettings,
@@ -20,7 +20,7 @@ LESSON = Lesson(
         "Xiao and others, *Efficient Streaming Language Models with Attention Sinks*, ICLR 2024: the sink.",
     ),
     simplified=(
-        "The built-in decoder is tiny, and learnt from a few children's books, so its guesses are weak on "
+        "The built-in decoder is tiny, and learned from a few children's books, so its guesses are weak on "
         "other text. It was trained once, with the causal mask; the other masks are put on afterwards. "
         "Unlike the first transformer, it normalises before each step and adds no position vector to its "
         "input: it turns each query and key by its position instead, and they are shown already turned. "

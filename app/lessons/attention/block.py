@@ -12,9 +12,9 @@ from app.figures.token_axes import in_caption, token_axis
 from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
-from engine.transformer.analysis import spreads
 from engine.transformer.block import Block
-from engine.transformer.trace import STREAM_STAGES, Trace
+from engine.transformer.tracing.analysis import spreads
+from engine.transformer.tracing.trace import STREAM_STAGES, Trace
 
 HEIGHT = 416
 MOST_COORDINATES = 64  # any more would be under two pixels wide
@@ -27,7 +27,7 @@ BOX_Y, PATH_Y, SHAPE_Y, MATRICES = 0.84, 0.97, 0.76, (0.2, 0.72)  # heights on t
 def _chosen(scene: AttentionScene) -> tuple[int, int]:
     trace, labels = scene.result, scene.result.tokens.labels
     layer = scene.choice("layer", "Layer", {at + 1: str(at + 1) for at in range(trace.layers)})
-    return layer - 1, shared.chosen_query(scene, labels, len(labels) - 1, "Token")
+    return layer - 1, shared.chosen_query(scene, labels, len(labels) - 1, "token")
 
 
 def draw(scene: AttentionScene) -> list[Panel]:
@@ -84,7 +84,7 @@ def draw(scene: AttentionScene) -> list[Panel]:
                 "token": labels,
                 **{f"spread: {STREAM_STAGES[stage]}": sizes for stage, sizes in spread.items()},
             },
-            click="query",
+            click="token",
         )
     ]
 
@@ -128,7 +128,7 @@ def maths(scene: AttentionScene) -> str:
     position = (
         "with no position vector: positions enter inside attention, by turning Q and K."
         if trace.rotary
-        else "plus a learnt vector for its position."
+        else "plus a learned vector for its position."
     )
     return (
         "A block makes two additions to its input $x$:\n\n"
@@ -138,7 +138,7 @@ def maths(scene: AttentionScene) -> str:
         f"divides by their spread, the standard deviation $\\sigma$. At position {token},\n\n"
         r"$$\operatorname{LayerNorm}(x) = \gamma \odot \frac{x - \mu}{\sigma} + \beta, \qquad "
         rf"\sigma = {spread['input'][token]:.2f}$$"
-        "\n\nThe gain $\\gamma$ and the shift $\\beta$ are learnt, which is why the result has a spread of "
+        "\n\nThe gain $\\gamma$ and the shift $\\beta$ are learned, which is why the result has a spread of "
         f"{spread['norm-1'][token]:.2f} and not 1. The first block's input is each token's own vector, "
         f"{position}"
     )

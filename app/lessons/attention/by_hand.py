@@ -11,29 +11,27 @@ from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View, no_runs
 from engine.transformer.attention import mask_and_softmax
-from engine.transformer.by_hand import PRESETS, WORDS, attend_by_hand, depends_on_later_scores
-from engine.transformer.stages import Stages
+from engine.transformer.tracing.by_hand import PRESETS, WORDS, attend_by_hand, depends_on_later_scores
+from engine.transformer.tracing.stages import Stages
 
 HEIGHT = 360
 
 
 def worked(scene: AttentionScene) -> tuple[Stages, int]:
     """The stages for the scores in the link, and the chosen query."""
-    preset = scene.choice("preset", "Example", {name: preset.title for name, preset in PRESETS.items()})
+    preset = scene.choice("example", "Example", {name: preset.title for name, preset in PRESETS.items()})
     start = np.array(PRESETS[preset].scores, float)
-    words = WORDS[: len(start)]
-    query = shared.chosen_query(scene, words, 2)
+    query = shared.chosen_query(scene, WORDS, 2)
     # Each example has a grid of its own, so that an edit to one never hides the other.
-    scores = scene.grid(f"{preset}_scores", "Edit the scores", start, words)
+    scores = scene.grid(f"{preset}_scores", "Edit the scores", start, WORDS)
     return attend_by_hand(scores, scene.settings.mask), query
 
 
 def draw(scene: AttentionScene) -> list[Panel]:
     (stages, query), mask = worked(scene), scene.settings.mask
-    words = WORDS[: len(stages.scores)]
-    caption = shared.mask_caption(stages, words, mask)
+    caption = shared.mask_caption(stages, WORDS, mask)
     if reached := int(depends_on_later_scores(stages.scores, mask).sum()):
-        caption += f" Editing a later token's score can move **{reached} of the {len(words)}** rows."
+        caption += f" Editing a later token's score can move **{reached} of the {len(WORDS)}** rows."
     elif stages.future_share.any():
         caption += " Later scores are gone, but later values still reach the output."
     else:
@@ -41,19 +39,19 @@ def draw(scene: AttentionScene) -> list[Panel]:
     return [
         Panel(
             "From scores to probabilities",
-            matrices_in_a_row(stages, words, mask, query, HEIGHT),
+            matrices_in_a_row(stages, WORDS, mask, query, HEIGHT),
             caption,
-            shared.row_table(stages, words, query),
+            shared.row_table(stages, WORDS, query),
             width=9,
             click="query",
         ),
-        _output(stages, words, query),
+        _output(stages, query),
     ]
 
 
-def _output(stages: Stages, words: tuple[str, ...], query: int) -> Panel:
+def _output(stages: Stages, query: int) -> Panel:
     weights, values, (x, y) = stages.probabilities[query], stages.values, stages.output[query]
-    later = np.arange(len(words)) > query
+    later = np.arange(len(WORDS)) > query
     colours = np.where(later, np.where(weights > 0, theme.WRONG, theme.PLAIN), theme.INK).tolist()
     pulls: list[Trace] = [
         {
@@ -71,7 +69,7 @@ def _output(stages: Stages, words: tuple[str, ...], query: int) -> Panel:
     points = part.writing(
         values[:, 0],
         values[:, 1],
-        [f"{word}<br>{state}" for word, state in zip(words, states, strict=True)],
+        [f"{word}<br>{state}" for word, state in zip(WORDS, states, strict=True)],
         [theme.MUTED if colour == theme.PLAIN else colour for colour in colours],
         mode="markers+text",
         textposition=["top center" if up > 0 else "bottom center" for up in values[:, 1]],
@@ -81,7 +79,7 @@ def _output(stages: Stages, words: tuple[str, ...], query: int) -> Panel:
     output = {"type": "scatter", "mode": "markers", "x": [x], "y": [y], "marker": star, "hoverinfo": "skip"}
     ticks = {"tickvals": [-1, 0, 1]}
     return Panel(
-        f"4 Output for {words[query]}",
+        f"4 Output for {WORDS[query]}",
         figure(
             [*pulls, points, output],
             axis("First coordinate", -1.45, 1.45, **ticks),
@@ -92,7 +90,7 @@ def _output(stages: Stages, words: tuple[str, ...], query: int) -> Panel:
         ),
         f"Each value pulls by its probability. The output ★ lands at **({part.signed(x, '.2f')},\u00a0"
         f"{part.signed(y, '.2f')})**.",
-        {"token": words, "probability": weights, "first": values[:, 0], "second": values[:, 1]},
+        {"token": WORDS, "probability": weights, "first": values[:, 0], "second": values[:, 1]},
         width=3,
     )
 

@@ -4,8 +4,8 @@ from app.figures.attention_matrices import percent
 from app.lessons.attention import by_hand, shared, swap
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import Guide, Outcome
-from engine.transformer.analysis import head_habits
-from engine.transformer.attention_experiment import EXAMPLES
+from engine.transformer.settings import EXAMPLES
+from engine.transformer.tracing.analysis import head_habits
 
 
 def _movement(scene: AttentionScene) -> tuple[bool, str]:
@@ -51,7 +51,7 @@ GUIDES = (
         "Hide the future by writing 0 over its scores, instead of −∞. Does that work?",
         ("The future gets no attention", "The future can still get most of it"),
         expected=1,
-        link={"view": "by-hand", "preset": "leaky", "mask": "zero"},
+        link={"view": "by-hand", "example": "leaky", "mask": "zero"},
         outcome=_zero,
         why="Softmax only compares scores, and here 0 beats the negative scores of the past.",
         shows_failure=True,

@@ -11,10 +11,10 @@ from app.figures.token_axes import token_axis
 from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
-from engine.transformer.analysis import head_habits
 from engine.transformer.attention import MultiHeadAttention
 from engine.transformer.positions import rotate_by_position
-from engine.transformer.trace import Trace
+from engine.transformer.tracing.analysis import head_habits
+from engine.transformer.tracing.trace import Trace
 
 HEIGHT = 400
 SIDE = 0.8  # of a small matrix, where heads lie 1 apart

@@ -12,8 +12,8 @@ from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
 from engine.transformer.attention import attend, mask_and_softmax
-from engine.transformer.stages import Stages
-from engine.transformer.trace import Trace
+from engine.transformer.tracing.stages import Stages
+from engine.transformer.tracing.trace import Trace
 
 MOST_KEYS = 7
 MOST_COORDINATES = 20  # with numbers in their cells

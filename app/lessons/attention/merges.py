@@ -8,7 +8,6 @@ from app.figures.panel import Panel, Step, Trace
 from app.figures.token_axes import in_caption
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
-from engine.transformer.attention_experiment import AttentionSettings
 from engine.transformer.labels import Span, visible
 from engine.transformer.merges import (
     MergeStep,
@@ -20,6 +19,7 @@ from engine.transformer.merges import (
     split_text,
 )
 from engine.transformer.tokens import STORIES, Tokens, tokenize
+from engine.transformer.tracing.experiment import AttentionSettings
 
 MOST_BYTES = 39  # across the picture
 FEWEST_BYTES = 16  # a shorter text leaves the rest of the width empty

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from app.figures.attention_matrices import percent
-from app.figures.token_axes import in_caption
+from app.figures.token_axes import in_caption, word
 from app.lessons.scene import Scene
-from engine.transformer.attention_experiment import AttentionSettings
-from engine.transformer.stages import Stages
 from engine.transformer.tokens import GPT2, STORIES
-from engine.transformer.trace import Trace
+from engine.transformer.tracing.experiment import AttentionSettings
+from engine.transformer.tracing.stages import Stages
+from engine.transformer.tracing.trace import Trace
 
 AttentionScene = Scene[AttentionSettings, Trace]
 
@@ -42,9 +42,9 @@ def chosen_head(scene: AttentionScene) -> tuple[int, int]:
     return heads[scene.choice("head", "Head", titles, head_name(*OPENING_HEADS[scene.settings.model]))]
 
 
-def chosen_query(scene: AttentionScene, labels: Sequence[str], default: int, title: str = "Query") -> int:
-    options = {at: f"{at}: {label}" for at, label in enumerate(labels)}
-    return scene.choice("query", title, options, default, "You can also click a row of the picture.")
+def chosen_query(scene: AttentionScene, labels: Sequence[str], default: int, name: str = "query") -> int:
+    options = {at: f"{at}: {word(label)}" for at, label in enumerate(labels)}
+    return scene.choice(name, name.capitalize(), options, default, "You can also click a row of the picture.")
 
 
 def with_cut_notice(trace: Trace, caption: str) -> str:

@@ -11,9 +11,9 @@ from app.figures.panel import Panel
 from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
-from engine.transformer.analysis import Sink, first_token_share, sink
 from engine.transformer.tokens import STORIES
-from engine.transformer.trace import Trace
+from engine.transformer.tracing.analysis import Sink, first_token_share, sink
+from engine.transformer.tracing.trace import Trace
 
 HEIGHT = 380
 MARGIN = {"t": 34}

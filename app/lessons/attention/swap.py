@@ -13,10 +13,10 @@ from app.figures.token_axes import in_caption, token_axis
 from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
 from app.lessons.lesson import View
-from engine.transformer.analysis import RELATIVE_ROUNDING, ROUNDING, Comparison, compare
 from engine.transformer.attention import mask_and_softmax
-from engine.transformer.attention_experiment import AttentionSettings
-from engine.transformer.trace import Trace
+from engine.transformer.tracing.analysis import RELATIVE_ROUNDING, ROUNDING, Comparison, compare
+from engine.transformer.tracing.experiment import AttentionSettings
+from engine.transformer.tracing.trace import Trace
 
 HEIGHT = 360
 MARGIN = {"t": 10, "b": 92, "r": 2}  # the same in all three panels, so that their rows line up

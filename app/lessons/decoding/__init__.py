@@ -3,11 +3,11 @@
 from app.lessons.decoding import cache, generate, guesses, looks, losses, parallel
 from app.lessons.decoding.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.transformer.decoding_settings import DecodingSettings
+from engine.transformer.decoding.settings import DecodingSettings
 
 LESSON = Lesson(
     DecodingSettings,
-    main_settings=("updates", "length", "model", "temperature", "top_k"),
+    main_settings=("steps", "length", "model", "temperature", "top_k"),
     views=(losses.VIEW, looks.VIEW, guesses.VIEW, generate.VIEW, cache.VIEW, parallel.VIEW),
     guides=GUIDES,
     sources=(

@@ -10,7 +10,7 @@ from app.lessons.decoding import shared
 from app.lessons.decoding.shared import MASKED, UNMASKED, PassesScene
 from app.lessons.lesson import View
 from engine.transformer.attention import MultiHeadAttention
-from engine.transformer.decoding_passes import Passes, with_cache, without_cache
+from engine.transformer.decoding.passes import Passes, with_cache, without_cache
 
 HEIGHT = 400
 ROUNDING = 1e-3  # float32 keeps about seven digits, and distilgpt2's logits pass 100

@@ -17,8 +17,8 @@ from app.lessons.decoding import shared
 from app.lessons.decoding.shared import StoryScene
 from app.lessons.lesson import View
 from engine.transformer.attention import MultiHeadAttention
-from engine.transformer.decoding_story import Choice, Story
-from engine.transformer.generation import chances_of, generate, next_logits
+from engine.transformer.decoding.generation import chances_of, generate, next_logits
+from engine.transformer.decoding.story import Choice, Story
 
 HEIGHT = 340
 MOST_COLUMNS, MOST_ROWS = 24, 13  # with labels

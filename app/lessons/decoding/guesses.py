@@ -9,8 +9,8 @@ from app.figures.panel import Panel, Step
 from app.lessons.decoding import shared
 from app.lessons.decoding.shared import Look, TrainingScene
 from app.lessons.lesson import View
-from engine.transformer.decoding_training import SAMPLE_START, Training, logits_without_future, write
-from engine.transformer.letters import spell
+from engine.transformer.decoding.letters import spell
+from engine.transformer.decoding.training import SAMPLE_START, Training, logits_without_future, write
 
 GIVEN = ("Letter read", "<b>True next letter</b>")
 GUESSERS = ("With the mask", "No mask, future in view", "No mask, future taken away")

@@ -5,7 +5,7 @@ from app.lessons.decoding.cache import ROUNDING
 from app.lessons.decoding.looks import COPYING
 from app.lessons.decoding.shared import PassesScene, StoryScene, TrainingScene
 from app.lessons.lesson import Guide, Outcome
-from engine.transformer.decoding_story import longest_repeat
+from engine.transformer.decoding.story import longest_repeat
 
 
 def _cheats(scene: TrainingScene) -> Outcome:
@@ -35,7 +35,7 @@ def _repeats(scene: StoryScene) -> Outcome:
 
 
 def _rescued(scene: StoryScene) -> Outcome:
-    kept, free = (scene.results[label].metrics["surprise"] for label in ("this", "free"))
+    kept, free = (scene.results[label].metrics["loss"] for label in ("this", "free"))
     return Outcome(
         kept < free - 2,
         f"The model's loss on its own text is {kept:.1f} nats a token with top-k, and {free:.1f} without.",

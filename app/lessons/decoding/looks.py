@@ -12,7 +12,7 @@ from app.lessons.decoding import shared
 from app.lessons.decoding.shared import MASKED, Look, TrainingScene
 from app.lessons.lesson import View
 from engine.transformer.attention import attend
-from engine.transformer.decoding_training import Training, loss_by_position, measure
+from engine.transformer.decoding.training import Training, loss_by_position, measure
 
 HEIGHT = 340
 MARGIN = {"t": 30}

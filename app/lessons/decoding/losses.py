@@ -13,8 +13,8 @@ from app.lessons.decoding.shared import MASKED, UNMASKED, Look, TrainingScene
 from app.lessons.lesson import View
 from engine.transformer.attention import mask_and_softmax
 from engine.transformer.decoder import next_token_loss
-from engine.transformer.decoding_training import Training, logits_without_future
-from engine.transformer.letters import ALPHABET
+from engine.transformer.decoding.letters import ALPHABET
+from engine.transformer.decoding.training import Training, logits_without_future
 
 HEIGHT = 390
 BLIND_GUESS = math.log(len(ALPHABET))
@@ -47,34 +47,34 @@ def draw(scene: TrainingScene) -> list[Panel]:
 def _panel(
     title: str, result: Training, losses: Mapping[Look, np.ndarray], top: float, captions: list[str]
 ) -> Panel:
-    updates = result.updates
+    moments = result.steps
     return Panel(
         title,
         figure(
             [],
-            axis("Updates", 0, 1.14 * updates[-1], tickvals=updates[::2], showgrid=False),
+            axis("Training steps", 0, 1.14 * moments[-1], tickvals=moments[::2], showgrid=False),
             axis("Loss on the next letter (nats)", 0, top),
             HEIGHT,
             margin={"t": 34},
             **top_legend(),
             **shared.level(BLIND_GUESS, "blind guess"),
         ),
-        table={"updates": updates, **{look.name.lower(): values for look, values in losses.items()}},
+        table={"steps": moments, **{look.name.lower(): values for look, values in losses.items()}},
         width=6,
         steps=[
-            Step(label, _curves(updates, losses, at, top), caption)
+            Step(label, _curves(moments, losses, at, top), caption)
             for at, (label, caption) in enumerate(zip(shared.moment_labels(result), captions, strict=True))
         ],
     )
 
 
-def _curves(updates: np.ndarray, losses: Mapping[Look, np.ndarray], at: int, top: float) -> list[Trace]:
-    traces = [curve(updates[: at + 1], values[: at + 1], *look) for look, values in losses.items()]
+def _curves(moments: np.ndarray, losses: Mapping[Look, np.ndarray], at: int, top: float) -> list[Trace]:
+    traces = [curve(moments[: at + 1], values[: at + 1], *look) for look, values in losses.items()]
     low, high = sorted(losses, key=lambda look: losses[look][at])
     apart = max(0, 0.06 * top - (losses[high][at] - losses[low][at])) / 2  # so that the numbers never touch
     for look, shift in ((low, -apart), (high, apart)):
         placed = (
-            updates[at] + 0.02 * updates[-1],
+            moments[at] + 0.02 * moments[-1],
             losses[look][at] + shift,
             f"<b>{losses[look][at]:.2f}</b>",
         )

@@ -11,7 +11,7 @@ from app.lessons.decoding import shared
 from app.lessons.decoding.cache import WAYS
 from app.lessons.decoding.shared import PassesScene
 from app.lessons.lesson import View
-from engine.transformer.decoding_passes import Passes, Recurrent, earliest_rounds, time_steps, with_cache
+from engine.transformer.decoding.passes import Passes, Recurrent, earliest_rounds, time_steps, with_cache
 
 HEIGHT = 400
 IN_SERIES = ("pass", "rnn", "cached")

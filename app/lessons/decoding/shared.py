@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from app.figures import theme
 from app.lessons.lesson import Runs
 from app.lessons.scene import Scene
-from engine.transformer.decoding_passes import Passes
-from engine.transformer.decoding_settings import DecodingSettings
-from engine.transformer.decoding_story import Story
-from engine.transformer.decoding_training import Learner, Training
-from engine.transformer.letters import spell
+from engine.transformer.decoding.letters import spell
+from engine.transformer.decoding.passes import Passes
+from engine.transformer.decoding.settings import DecodingSettings
+from engine.transformer.decoding.story import Story
+from engine.transformer.decoding.training import Learner, Training
 
 TrainingScene = Scene[DecodingSettings, Training]
 StoryScene = Scene[DecodingSettings, Story]
@@ -42,7 +42,7 @@ def learners(result: Training) -> dict[Look, Learner]:
 
 
 def moment_labels(result: Training) -> list[str]:
-    return [f"Update {update}" if update else "Untrained" for update in result.updates]
+    return [f"Step {step}" if step else "Untrained" for step in result.steps]
 
 
 def letter_labels(ids: Iterable[int]) -> list[str]:

@@ -3,7 +3,7 @@
 from app.lessons.frozen_features import curve, depth, filters, neighbours, training
 from app.lessons.frozen_features.guides import GUIDES
 from app.lessons.lesson import Lesson
-from engine.transfer.frozen_features_settings import FrozenFeaturesSettings
+from engine.transfer.settings import FrozenFeaturesSettings
 
 LESSON = Lesson(
     FrozenFeaturesSettings,

@@ -117,4 +117,4 @@ def maths(scene: FrozenScene) -> str:
 
 
 CODE = (probe.linear_probe, probe.normalised, train_all)
-VIEW = View("curve", "Few labels", draw, maths, CODE, shared.every_run, shared.HIDDEN)
+VIEW = View("labels", "Few labels", draw, maths, CODE, shared.every_run, shared.HIDDEN)

@@ -82,7 +82,7 @@ GUIDES = (
         "Train every weight on 1,000 digits. What does the pretrained start buy over a random one?",
         ("Nothing", "A head start, which scratch nearly makes up", "A lasting lead of over 10 points"),
         expected=1,
-        link={"view": "training"},
+        link={"view": "fine-tuning"},
         outcome=_head_start,
         why="A network this small can learn its filters from a thousand digits. The larger the network "
         "and the harder the images, the longer the lead lasts.",

@@ -10,8 +10,8 @@ from app.figures.marks import curve
 from app.figures.panel import Trace
 from app.lessons.scene import Scene
 from engine.continual import backbone
-from engine.transfer.frozen_features_records import Frozen, FrozenFeaturesResult
-from engine.transfer.frozen_features_settings import METHODS, FrozenFeaturesSettings
+from engine.transfer.records import Frozen, FrozenFeaturesResult
+from engine.transfer.settings import METHODS, FrozenFeaturesSettings
 
 FrozenScene = Scene[FrozenFeaturesSettings, FrozenFeaturesResult]
 Runs = dict[str, FrozenFeaturesSettings]

@@ -10,8 +10,8 @@ from app.lessons.frozen_features import shared
 from app.lessons.frozen_features.shared import WAYS, FrozenScene, Runs
 from app.lessons.lesson import View
 from engine.transfer.fine_tuning import HEAD_LR, WholeNetwork, train_all
-from engine.transfer.frozen_features_records import Training
-from engine.transfer.frozen_features_settings import FrozenFeaturesSettings
+from engine.transfer.records import Training
+from engine.transfer.settings import FrozenFeaturesSettings
 
 HEIGHT = 390
 LAYOUT = {"margin": {"t": 34}, **top_legend()}
@@ -116,4 +116,4 @@ def maths(scene: FrozenScene) -> str:
     )
 
 
-VIEW = View("training", "Fine-tuning", draw, maths, (WholeNetwork, train_all), runs, shared.HIDDEN)
+VIEW = View("fine-tuning", "Fine-tuning", draw, maths, (WholeNetwork, train_all), runs, shared.HIDDEN)

@@ -3,7 +3,7 @@
 from app.lessons.lesson import Lesson
 from app.lessons.masked_language_model import blank, curves, pretraining, recipe, tuning
 from app.lessons.masked_language_model.guides import GUIDES
-from engine.transformer.masked_settings import MaskedSettings
+from engine.transformer.masked.settings import MaskedSettings
 
 LESSON = Lesson(
     MaskedSettings,

@@ -13,13 +13,13 @@ from app.lessons.lesson import View
 from app.lessons.masked_language_model.shared import DEEP, chance, counted, passes
 from app.lessons.masked_language_model.strip import sentence_strip
 from app.lessons.scene import Scene
-from engine.transformer.encoder import Encoder
-from engine.transformer.encoder_checkpoint import CAUSAL, training_of
 from engine.transformer.labels import visible
-from engine.transformer.masked_blanks import Fills, blank_logits
-from engine.transformer.masked_experiment import Filled
-from engine.transformer.masked_settings import MaskedSettings
-from engine.transformer.masked_words import BLANK
+from engine.transformer.masked.blanks import Fills, blank_logits
+from engine.transformer.masked.checkpoint import CAUSAL, training_of
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.experiment import Filled
+from engine.transformer.masked.settings import MaskedSettings
+from engine.transformer.masked.words import BLANK
 
 BlankScene = Scene[MaskedSettings, Filled]
 
@@ -164,4 +164,4 @@ def maths(scene: BlankScene) -> str:
     )
 
 
-VIEW = View("blank", "Fill a blank", draw, maths, (blank_logits, Encoder), runs, hides=("task",))
+VIEW = View("blank", "Fill a blank", draw, maths, (blank_logits, Encoder), runs, hides=("study",))

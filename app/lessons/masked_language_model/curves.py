@@ -11,11 +11,11 @@ from app.figures.rivals import lead
 from app.lessons.lesson import View
 from app.lessons.masked_language_model.shared import PALE, counted, passes
 from app.lessons.scene import Scene
-from engine.transformer.encoder_checkpoint import PASSES, training_of
-from engine.transformer.encoder_tuning import fine_tune, labelled_rows
-from engine.transformer.masked_experiment import Classified, starting_point
-from engine.transformer.masked_pretraining import masked_loss
-from engine.transformer.masked_settings import METHODS, MaskedSettings
+from engine.transformer.masked.checkpoint import PASSES, training_of
+from engine.transformer.masked.experiment import Classified, starting_point
+from engine.transformer.masked.pretraining import masked_loss
+from engine.transformer.masked.settings import METHODS, MaskedSettings
+from engine.transformer.masked.tuning import fine_tune, labelled_rows
 
 CurveScene = Scene[MaskedSettings, Classified]
 
@@ -193,7 +193,7 @@ def lengths_maths(scene: CurveScene) -> str:
     )
 
 
-HIDDEN = ("task", "method")
+HIDDEN = ("study", "method")
 LABELS = View(
     "labels",
     "Labels saved",

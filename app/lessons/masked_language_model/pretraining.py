@@ -1,4 +1,4 @@
-"""What the saved encoders have learnt before they see any label."""
+"""What the saved encoders have learned before they see any label."""
 
 from collections.abc import Mapping
 
@@ -11,11 +11,11 @@ from app.figures.rivals import lead
 from app.lessons.lesson import View
 from app.lessons.masked_language_model.shared import CLASS_TITLES, PALE, passes
 from app.lessons.scene import Scene
-from engine.transformer.encoder_checkpoint import training_of
-from engine.transformer.masked_experiment import Probed
-from engine.transformer.masked_pretraining import HIDDEN_SHARE, SUMMARY_WEIGHT, hide_tokens, masked_loss
-from engine.transformer.masked_probes import same_side_share
-from engine.transformer.masked_settings import MaskedSettings
+from engine.transformer.masked.checkpoint import training_of
+from engine.transformer.masked.experiment import Probed
+from engine.transformer.masked.pretraining import HIDDEN_SHARE, SUMMARY_WEIGHT, hide_tokens, masked_loss
+from engine.transformer.masked.probes import same_side_share
+from engine.transformer.masked.settings import MaskedSettings
 
 ProbeScene = Scene[MaskedSettings, Probed]
 
@@ -128,4 +128,4 @@ def maths(scene: ProbeScene) -> str:
     )
 
 
-VIEW = View("pretraining", "Pretraining", draw, maths, (hide_tokens, masked_loss), runs, hides=("task",))
+VIEW = View("pretraining", "Pretraining", draw, maths, (hide_tokens, masked_loss), runs, hides=("study",))

@@ -7,9 +7,9 @@ from app.figures.basics import NO_AXIS, figure
 from app.figures.panel import Panel
 from app.lessons.lesson import View, no_runs
 from app.lessons.scene import Scene
-from engine.transformer.encoder_checkpoint import training_of
-from engine.transformer.encoder_tuning import fine_tune
-from engine.transformer.masked_pretraining import causal_loss, masked_loss
+from engine.transformer.masked.checkpoint import training_of
+from engine.transformer.masked.pretraining import causal_loss, masked_loss
+from engine.transformer.masked.tuning import fine_tune
 
 WIDE, TALL = 0.86, 0.72  # a box, where boxes lie 1 apart
 ROWS = ("This page, like BERT", "A chat model: not run here")

@@ -1,7 +1,7 @@
 """Looks and sentences that several views use."""
 
 from app.figures import theme
-from engine.transformer.encoder_checkpoint import PASSES
+from engine.transformer.masked.checkpoint import PASSES
 
 CLASS_TITLES = ("Plot summary", "Review")
 PALE = str(theme.AMOUNT[1][1])  # the encoder's colour, with less pretraining

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from app.figures import marks, theme
 from app.figures.basics import NO_AXIS, figure, literal
 from engine.transformer.labels import visible
-from engine.transformer.masked_words import BLANK
+from engine.transformer.masked.words import BLANK
 
 HEIGHT = 78
 ROOM = 104  # letters across the figure

@@ -12,9 +12,9 @@ from app.figures.rivals import lead
 from app.lessons.lesson import View
 from app.lessons.masked_language_model.shared import CLASS_TITLES, counted, passes
 from app.lessons.scene import Scene
-from engine.transformer.encoder_tuning import HEAD_LR, Classifier, batch_size, fine_tune
-from engine.transformer.masked_experiment import Classified, starting_point
-from engine.transformer.masked_settings import MaskedSettings
+from engine.transformer.masked.experiment import Classified, starting_point
+from engine.transformer.masked.settings import MaskedSettings
+from engine.transformer.masked.tuning import HEAD_LR, Classifier, batch_size, fine_tune
 
 TuningScene = Scene[MaskedSettings, Classified]
 
@@ -129,4 +129,4 @@ def maths(scene: TuningScene) -> str:
 
 
 CODE = (Classifier, starting_point, fine_tune)
-VIEW = View("fine-tune", "Fine-tune", draw, maths, CODE, runs, hides=("task", "method"))
+VIEW = View("fine-tuning", "Fine-tuning", draw, maths, CODE, runs, hides=("study", "method"))

@@ -5,10 +5,10 @@ from sklearn.neighbors import NearestNeighbors
 from engine.continual import backbone
 from engine.data import images
 from engine.transfer.backbones import ARCHITECTURES
-from engine.transfer.frozen_features_experiment import Study
-from engine.transfer.frozen_features_settings import FrozenFeaturesSettings
+from engine.transfer.experiment import Study
 from engine.transfer.inspection import smoothness
 from engine.transfer.probe import linear_probe, nearest
+from engine.transfer.settings import FrozenFeaturesSettings
 from tests.support import trained
 
 QUICK = {"train_per_class": 3, "steps": 4}

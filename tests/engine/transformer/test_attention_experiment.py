@@ -7,12 +7,12 @@ import torch
 
 from engine import execution
 from engine.errors import BadSetting
-from engine.transformer.analysis import compare, head_habits, spreads
 from engine.transformer.attention import MASKS
-from engine.transformer.attention_experiment import EXAMPLES, AttentionSettings
 from engine.transformer.checkpoint import load_decoder
 from engine.transformer.decoder import next_token_loss
-from engine.transformer.models import MAX_CHARACTERS
+from engine.transformer.settings import EXAMPLES, MAX_CHARACTERS
+from engine.transformer.tracing.analysis import compare, head_habits, spreads
+from engine.transformer.tracing.experiment import AttentionSettings
 
 
 def trace(**settings):

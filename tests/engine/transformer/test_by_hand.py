@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from engine.errors import BadSetting
 from engine.transformer.attention import MASKS
-from engine.transformer.by_hand import PRESETS, attend_by_hand, depends_on_later_scores
+from engine.transformer.tracing.by_hand import PRESETS, attend_by_hand, depends_on_later_scores
 
 LECTURE, LEAKY = PRESETS["lecture"].scores, PRESETS["leaky"].scores
 
@@ -61,26 +60,3 @@ def test_an_output_is_the_sum_of_weighted_values():
 def test_the_strongest_keys_leave_out_the_masked():
     assert attend_by_hand(LECTURE, "causal").strongest_keys(2, 4).tolist() == [2, 1, 0]
     assert attend_by_hand(LEAKY, "none").strongest_keys(0, 2).tolist() == [1, 2]
-
-
-@pytest.mark.parametrize(
-    ("scores", "cause"),
-    [
-        ([[1, "x"], [2, 3]], "rows of numbers"),
-        ([[1, 2], [3]], "all of one length"),
-        ([[1, 2, 3], [4, 5, 6]], "not 2 × 3"),
-        ([[7]], "not 1 × 1"),
-        (np.zeros((9, 9)), "2 to 8 rows"),
-        ([[1, np.nan], [2, 3]], "row 1, column 2"),
-        ([[1, 2], [-np.inf, 3]], "row 2, column 1"),
-        ([[1, 2], [3, 1001]], "-1000 to 1000"),
-    ],
-)
-def test_bad_scores_are_refused_with_the_cause(scores, cause):
-    with pytest.raises(BadSetting, match=f"^scores: .*{cause}"):
-        attend_by_hand(scores, "causal")
-
-
-def test_an_emptied_cell_is_refused():
-    with pytest.raises(BadSetting, match="row 1, column 2"):
-        attend_by_hand([[1, None], [2, 3]], "causal")

@@ -7,13 +7,12 @@ import torch
 
 from engine.devices import private_generator
 from engine.errors import BadSetting, Diverged
-from engine.transformer import decoding_story
-from engine.transformer.decoding_passes import earliest_rounds
-from engine.transformer.decoding_settings import READS, DecodingSettings
-from engine.transformer.decoding_story import longest_repeat, repeat_share
-from engine.transformer.generation import chances_of, draw, generate, next_logits
-from engine.transformer.letters import letters, spell
-from engine.transformer.models import load_model
+from engine.transformer.checkpoint import load_model
+from engine.transformer.decoding.generation import chances_of, draw, generate, next_logits
+from engine.transformer.decoding.letters import letters, spell
+from engine.transformer.decoding.passes import earliest_rounds
+from engine.transformer.decoding.settings import READS, DecodingSettings
+from engine.transformer.decoding.story import longest_repeat, repeat_share
 from engine.transformer.tokens import STORIES, tokenize, vocabulary_label
 from tests.support import SEEDS, trained
 
@@ -49,7 +48,7 @@ def test_both_decoders_start_from_the_same_weights():
 
 def test_divergence_is_reported():
     with pytest.raises(Diverged):
-        trained("decoding", lr=10, updates=10)
+        trained("decoding", lr=10, steps=10)
 
 
 def test_letters_spell_the_stories():
@@ -116,7 +115,7 @@ def test_the_seed_matters_unless_the_temperature_is_zero():
 
 def test_writing_stops_at_the_end_token(monkeypatch):
     third = story(temperature=0).choices[2].token
-    monkeypatch.setattr(decoding_story, "begin_id", lambda model: third)
+    monkeypatch.setattr("engine.transformer.decoding.story.begin_id", lambda model: third)
     stopped = story(temperature=0, new_tokens=11)
     assert stopped.ended and len(stopped.choices) == 3
 

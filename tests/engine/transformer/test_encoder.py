@@ -9,12 +9,11 @@ import torch
 from assets.scripts import encoder as pretraining_script
 from assets.scripts import film_sentences as text_script
 from engine.devices import private_generator, reproducible, to_tensor
-from engine.transformer import encoder_checkpoint
-from engine.transformer.encoder_batches import read_all, shuffled_batches
-from engine.transformer.encoder_checkpoint import CAUSAL, PASSES, load_encoder, training_of
-from engine.transformer.encoder_tuning import Classifier, fine_tune, labelled_rows
-from engine.transformer.masked_pretraining import HIDDEN_SHARE, causal_loss, hide_tokens, masked_loss
-from engine.transformer.masked_text import (
+from engine.transformer.masked import checkpoint
+from engine.transformer.masked.batches import read_all, shuffled_batches
+from engine.transformer.masked.checkpoint import CAUSAL, PASSES, load_encoder, training_of
+from engine.transformer.masked.pretraining import HIDDEN_SHARE, causal_loss, hide_tokens, masked_loss
+from engine.transformer.masked.text import (
     CLS,
     MASK,
     PAD,
@@ -23,6 +22,7 @@ from engine.transformer.masked_text import (
     part_ids,
     token_rows,
 )
+from engine.transformer.masked.tuning import Classifier, fine_tune, labelled_rows
 
 SHORT_AND_LONG = ["a fine film .", "two brothers return to the town where they grew up ."]
 
@@ -60,7 +60,7 @@ def test_the_screen_drops_swearing_and_keeps_its_lookalikes():
 
 def test_the_script_trains_a_checkpoint_that_loads_and_has_learnt(tmp_path, monkeypatch):
     ids = token_rows(SHORT_AND_LONG * 4)
-    monkeypatch.setattr(encoder_checkpoint, "checkpoint_file", lambda name: tmp_path / name)
+    monkeypatch.setattr(checkpoint, "checkpoint_file", lambda name: tmp_path / name)
     with reproducible(0, "cpu"):
         pretraining_script.pretrain(ids, False, {1: tmp_path / "early", 40: tmp_path / "late"})
     early, late = (

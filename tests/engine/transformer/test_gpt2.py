@@ -8,13 +8,13 @@ from engine import execution
 from engine.data.text import stories
 from engine.errors import LearnscopeError
 from engine.hub import DISTILGPT2
-from engine.transformer.analysis import compare, sink
 from engine.transformer.attention import MASKS
-from engine.transformer.attention_experiment import EXAMPLES
+from engine.transformer.checkpoint import load_model
 from engine.transformer.gpt2 import load_gpt2
 from engine.transformer.merges import replay_merges
-from engine.transformer.models import load_model
+from engine.transformer.settings import EXAMPLES
 from engine.transformer.tokens import GPT2, begin_id, tokenize, tokenizer_of, vocabulary_label
+from engine.transformer.tracing.analysis import compare, sink
 from tests.support import trained
 
 pytestmark = pytest.mark.slow

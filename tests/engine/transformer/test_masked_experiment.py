@@ -5,20 +5,20 @@ import pytest
 
 from engine.errors import BadSetting
 from engine.hub import DISTILBERT
-from engine.transformer import masked_distilbert
-from engine.transformer.encoder_checkpoint import load_encoder
-from engine.transformer.masked_blanks import SmallFiller, blank_logits
-from engine.transformer.masked_probes import held_out_blanks
-from engine.transformer.masked_settings import MaskedSettings
-from engine.transformer.masked_text import CLS, MASK, PAD, part_ids, token_rows
-from engine.transformer.masked_words import BLANK, split_words, word_ids
+from engine.transformer.masked import distilbert
+from engine.transformer.masked.blanks import SmallFiller, blank_logits
+from engine.transformer.masked.checkpoint import load_encoder
+from engine.transformer.masked.probes import held_out_blanks
+from engine.transformer.masked.settings import MaskedSettings
+from engine.transformer.masked.text import CLS, MASK, PAD, part_ids, token_rows
+from engine.transformer.masked.words import BLANK, split_words, word_ids
 from tests.support import trained
 
 PAGE = "masked-language-model"
 
 
 def filled(text, **more):
-    return trained(PAGE, task="fill", text=text, **more)
+    return trained(PAGE, study="fill", text=text, **more)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_test_blanks_are_whole_words_of_the_test_sentences():
 
 
 def test_longer_pretraining_fills_blanks_better_and_ends_ahead_of_the_causal_twin():
-    result = trained(PAGE, task="probe")
+    result = trained(PAGE, study="probe")
     short, medium, long = (score.loss for score in result.both_sides.values())
     assert short > medium > long
     assert long < result.causal.loss - 0.5
@@ -94,7 +94,7 @@ def test_a_blank_with_nothing_after_it_is_taken_for_the_full_stop():
 def test_recording_three_methods_gives_what_each_gives_alone():
     together = trained(PAGE).metrics
     for method, name in (("scratch", "accuracy_scratch"), ("fine-tuned", "accuracy_pretrained")):
-        assert trained(PAGE, method=method).metrics == dict.fromkeys(together) | {name: together[name]}
+        assert trained(PAGE, method=method).metrics == {name: together[name]}
     assert together["accuracy_pretrained"] > together["accuracy_scratch"] + 0.08
 
 
@@ -130,8 +130,8 @@ def test_distilbert_agrees_with_the_librarys_own_pipeline_and_stays_loaded():
     assert fills.probabilities[3, :5] == pytest.approx([guess["score"] for guess in theirs], abs=1e-4)
     assert fills.rank[3] == 1
 
-    loads = masked_distilbert.loaded.cache_info().misses
+    loads = distilbert.loaded.cache_info().misses
     odd = filled("你 🙂 \u200b <s> $x$ ___ unbelievableness", model="distilbert").fills["distilbert"]
     assert np.isfinite(odd.probabilities).all()
     assert odd.rank[1] == 0, "[UNK] is not the emoji"
-    assert masked_distilbert.loaded.cache_info().misses == loads
+    assert distilbert.loaded.cache_info().misses == loads

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from assets.scripts.decoder import mean_loss
+from assets.scripts.decoder import mean_loss, passages
 from engine import execution
 from engine.data.text import stories
 from engine.devices import reproducible, to_tensor
-from engine.transformer.analysis import head_habits
 from engine.transformer.checkpoint import load_decoder, save_decoder, training_figures
-from engine.transformer.passages import passages
 from engine.transformer.tokens import MAX_TOKENS, story_tokenizer
+from engine.transformer.tracing.analysis import head_habits
 
 
 @pytest.fixture(scope="module")

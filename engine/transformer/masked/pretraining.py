@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from engine.transformer.encoder import Encoder
-from engine.transformer.masked_text import MASK, PAD, SPECIAL_TOKENS
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.text import MASK, PAD, SPECIAL_TOKENS
 
 HIDDEN_SHARE = 0.2
 SUMMARY_WEIGHT = 0.5

@@ -10,39 +10,37 @@ from torch import Tensor
 from engine.devices import to_numpy, to_tensor
 from engine.experiment import Context, Experiment
 from engine.settings import About
-from engine.transformer.analysis import first_token_share
 from engine.transformer.attention import MASKS
-from engine.transformer.models import WELL_FORMED, ReadingSettings, check_length, load_model
-from engine.transformer.stages import Stages, from_vectors
+from engine.transformer.checkpoint import load_model
+from engine.transformer.settings import EXAMPLES, WELL_FORMED, DecoderSettings, check_length
 from engine.transformer.tokens import MAX_TOKENS, STORIES, Tokens, swap_token, tokenize, vocabulary_label
-from engine.transformer.trace import Guesses, Trace
+from engine.transformer.tracing.analysis import first_token_share
+from engine.transformer.tracing.stages import Stages, from_vectors
+from engine.transformer.tracing.trace import Guesses, Trace
 
-EXAMPLES = (
-    "Once upon a time there was a little",
-    "The old man opened the door and looked",
-    "Alice did not know what to",
-)
 EXAMPLE_SWAP = "she"
 TOP_GUESSES = 8
 
 
-class AttentionSettings(ReadingSettings):
+class AttentionSettings(DecoderSettings):
     experiment: ClassVar[str] = "attention"
 
     text: Annotated[
         str,
         WELL_FORMED,
-        About("Text", f"What the decoder reads. Anything past {MAX_TOKENS} tokens is cut."),
+        About("Text", f"What the decoder reads. It is cut to {MAX_TOKENS} tokens."),
     ] = EXAMPLES[0]
     mask: Annotated[
         str,
-        About("Mask", "How the future is hidden. The decoder learnt with the causal mask.", choices=MASKS),
+        About(
+            "Mask", "How later tokens are hidden, if at all. Training used the causal mask.", choices=MASKS
+        ),
     ] = "causal"
     swap_at: Annotated[
         int,
         About(
             "Token to swap",
-            "The position of a token to swap for other text. 0 swaps none; past the end means the last.",
+            "Which token to swap for other text, counting from 1. 0 swaps none; past the end is the last.",
             0,
             MAX_TOKENS - 1,
         ),

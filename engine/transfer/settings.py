@@ -26,7 +26,7 @@ class FrozenFeaturesSettings(ImageSettings):
         str,
         About(
             "Backbone",
-            "A small CNN pretrained on clothes (for clothes, on digits), or ResNet-18 from ImageNet.",
+            "A small CNN pretrained on Fashion-MNIST (for that set, on MNIST), or ResNet-18 from ImageNet.",
             choices={name: architecture.title for name, architecture in ARCHITECTURES.items()},
         ),
     ] = "small"
@@ -52,7 +52,7 @@ class FrozenFeaturesSettings(ImageSettings):
         float,
         About(
             "Learning rate",
-            "Adam's first step for a backbone that trains. Pretrained ResNet-18 takes a tenth of it.",
+            "Adam's starting rate for a backbone that trains. Pretrained ResNet-18 takes a tenth of it.",
             low=1e-6,
             high=1,
             stops=(0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1),
@@ -60,7 +60,13 @@ class FrozenFeaturesSettings(ImageSettings):
     ] = 0.003
     steps: Annotated[
         int,
-        About("Training steps", "For fine-tuning, and from scratch.", 1, 10_000, (10, 30, 80, 200, 500)),
+        About(
+            "Training steps",
+            "Batches that a whole network learns from, fine-tuned or from scratch.",
+            1,
+            10_000,
+            (10, 30, 80, 200, 500),
+        ),
     ] = 80
 
     @property

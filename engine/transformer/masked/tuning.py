@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from engine.devices import to_numpy, to_tensor
-from engine.transformer.encoder import Encoder
-from engine.transformer.encoder_batches import read_all, shuffled_batches, trimmed
-from engine.transformer.masked_text import film_sentences, token_rows
+from engine.transformer.masked.batches import read_all, shuffled_batches, trimmed
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.text import film_sentences, token_rows
 
 HEAD_LR = 0.02
 

@@ -10,9 +10,9 @@ from engine.devices import private_generator, reproducible, to_numpy, to_tensor
 from engine.errors import Diverged
 from engine.experiment import Context, Result
 from engine.transformer.decoder import Decoder, DecoderShape, next_token_loss
-from engine.transformer.decoding_settings import DecodingSettings
-from engine.transformer.generation import draw, next_logits
-from engine.transformer.letters import ALPHABET, spell, stretches
+from engine.transformer.decoding.generation import draw, next_logits
+from engine.transformer.decoding.letters import ALPHABET, spell, stretches
+from engine.transformer.decoding.settings import DecodingSettings
 
 BATCH, SCORED = 16, 48  # passages
 HEADS, WIDTH, HIDDEN = 2, 32, 64
@@ -37,7 +37,7 @@ class Learner:
 
 @dataclass(frozen=True)
 class Training(Result):
-    updates: np.ndarray  # (moments,)
+    steps: np.ndarray  # (moments,)
     shown: np.ndarray  # (T + 1,): the first held-out passage
     masked: Learner
     unmasked: Learner
@@ -89,16 +89,16 @@ def train(
         model = Decoder(DecoderShape(len(ALPHABET), settings.layers, HEADS, WIDTH, HIDDEN)).to(context.device)
     optimizer = torch.optim.Adam(model.parameters(), settings.lr, foreach=True)
     generator = private_generator(settings.seed, "batches")
-    passages = stretches("train", settings.updates * BATCH, settings.length + 1, generator)
+    passages = stretches("train", settings.steps * BATCH, settings.length + 1, generator)
     history = [measure(model, mask, *scored)]
-    for update, batch in enumerate(to_tensor(passages, context.device).split(BATCH), start=1):
+    for step, batch in enumerate(to_tensor(passages, context.device).split(BATCH), start=1):
         context.progress(
-            update / settings.updates, f"Training {'without' if mask == 'none' else 'with'} the mask"
+            step / settings.steps, f"Training {'without' if mask == 'none' else 'with'} the mask"
         )
         optimizer.zero_grad()
         next_token_loss(model, batch, mask).backward()
         optimizer.step()
-        if update in moments:
+        if step in moments:
             history.append(measure(model, mask, *scored))
             if not all(history[-1][loss].mean() < DIVERGED_LOSS for loss in ("training", "without_future")):
                 raise Diverged(settings.lr)
@@ -111,7 +111,7 @@ def run_training(settings: DecodingSettings, context: Context) -> Training:
     training = stretches("train", SCORED, settings.length + 1, generator)
     held_out = stretches("held-out", SCORED, settings.length + 1, generator)
     scored = [to_tensor(ids, context.device) for ids in (training, held_out)]
-    moments = np.unique(np.linspace(0, settings.updates, MOMENTS).round().astype(int))
+    moments = np.unique(np.linspace(0, settings.steps, MOMENTS).round().astype(int))
     masked, unmasked = (
         train(mask, settings, scored, moments, part)
         for mask, part in zip(("causal", "none"), context.parts(2), strict=True)

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save
 import assets
 from engine.devices import to_numpy, to_tensor
 from engine.transformer.decoder import DecoderShape
-from engine.transformer.encoder import Encoder
+from engine.transformer.masked.encoder import Encoder
 
 PASSES = {"short": 1, "medium": 5, "long": 25}  # through the training sentences
 CAUSAL = "causal"
@@ -24,7 +24,7 @@ class Training:
     passes: int
     steps: int
     sentences: int
-    digest: str  # of the token ids that it learnt from
+    digest: str  # of the token ids that it learned from
 
 
 def checkpoint_file(name: str) -> Path:

@@ -9,9 +9,9 @@ import torch
 
 from engine.devices import private_generator, to_numpy, to_tensor
 from engine.experiment import Context, Result
-from engine.transformer.decoding_settings import DecodingSettings
-from engine.transformer.generation import Written, generate
-from engine.transformer.models import load_model
+from engine.transformer.checkpoint import load_model
+from engine.transformer.decoding.generation import Written, generate
+from engine.transformer.decoding.settings import DecodingSettings
 from engine.transformer.tokens import MAX_TOKENS, Tokens, begin_id, tokenize, tokenizer_of, vocabulary_label
 
 CANDIDATES = 8
@@ -100,7 +100,7 @@ def run_generation(settings: DecodingSettings, context: Context) -> Story:
     metrics = {
         "text": texts[-1],
         "tokens_cut": prompt.cut,
-        "surprise": float(-np.log([choice.probabilities[choice.drawn] for choice in choices]).mean()),
+        "loss": float(-np.log([choice.probabilities[choice.drawn] for choice in choices]).mean()),
         "repeat_share": repeat_share(prompt.ids, new),
     }
     return Story(metrics, prompt, tuple(choices), texts, ended)

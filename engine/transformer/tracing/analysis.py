@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.transformer.stages import Stages, from_scores
-from engine.transformer.trace import Trace
+from engine.transformer.tracing.stages import Stages, from_scores
+from engine.transformer.tracing.trace import Trace
 
 ROUNDING = 1e-4  # texts of unlike length add their float32 numbers in another order
 RELATIVE_ROUNDING = 2e-5  # of a row's largest number, which in GPT-2 can pass a thousand

@@ -3,8 +3,7 @@
 from typing import Annotated, ClassVar
 
 from engine.settings import About
-from engine.transformer.attention_experiment import EXAMPLES
-from engine.transformer.models import WELL_FORMED, ReadingSettings, check_length
+from engine.transformer.settings import EXAMPLES, WELL_FORMED, DecoderSettings, check_length
 from engine.transformer.tokens import MAX_TOKENS, STORIES
 
 STUDIES = {
@@ -13,39 +12,59 @@ STUDIES = {
     "passes": "One pass against many",
 }
 READS = {
-    "training": {"updates", "length", "layers", "lr", "seed"},
+    "training": {"steps", "length", "layers", "lr", "seed"},
     "generation": {"model", "text", "temperature", "top_k", "new_tokens", "seed"},
     "passes": {"model"},
 }
 
 
-class DecodingSettings(ReadingSettings):
+class DecodingSettings(DecoderSettings):
     experiment: ClassVar[str] = "decoding"
 
-    study: Annotated[str, About("Study", "What to run.", choices=STUDIES)] = "training"
-    updates: Annotated[
-        int, About("Updates", "Gradient steps for each decoder.", 1, 5000, stops=(10, 30, 60, 100, 300, 600))
+    study: Annotated[
+        str,
+        About(
+            "Study",
+            "Train two decoders, write with a trained one, or time its passes over a text.",
+            choices=STUDIES,
+        ),
+    ] = "training"
+    steps: Annotated[
+        int,
+        About(
+            "Training steps",
+            "Batches that each of the two decoders learns from.",
+            1,
+            5000,
+            stops=(10, 30, 60, 100, 300, 600),
+        ),
     ] = 100
     length: Annotated[
         int,
         About(
-            "Letters a passage", "How many letters a decoder reads at once.", 2, 32, stops=(2, 4, 8, 16, 32)
+            "Letters a passage",
+            "Letters that a decoder reads at once, in training.",
+            2,
+            32,
+            stops=(2, 4, 8, 16, 32),
         ),
     ] = 16
-    layers: Annotated[int, About("Layers", "Blocks in each decoder.", 1, 4, stops=(1, 2, 3))] = 1
+    layers: Annotated[
+        int, About("Layers", "Blocks in each of the two decoders that train.", 1, 4, stops=(1, 2, 3))
+    ] = 1
     lr: Annotated[
         float, About("Learning rate", "Adam's step size.", 1e-5, 10, stops=(0.001, 0.003, 0.01, 0.03, 0.1))
     ] = 0.01
     text: Annotated[
         str,
         WELL_FORMED,
-        About("Start of the text", f"It is cut if, with the new tokens, it would pass {MAX_TOKENS} tokens."),
+        About("Start of the text", f"What to continue. It is cut to {MAX_TOKENS} tokens, less the new ones."),
     ] = EXAMPLES[0]
     temperature: Annotated[
         float,
         About(
             "Temperature",
-            "Divides the logits. Lower favours the likeliest tokens, and 0 always takes the first.",
+            "Divides the logits before each draw. Lower favours likely tokens; 0 always takes the likeliest.",
             0,
             10,
             stops=(0, 0.3, 0.5, 0.7, 1, 1.5, 2, 3),
@@ -59,11 +78,18 @@ class DecodingSettings(ReadingSettings):
             0,
             50_000,
             stops=(0, 1, 2, 5, 10, 40),
-            labels={0: "off"},
+            labels={0: "Off"},
         ),
     ] = 5
     new_tokens: Annotated[
-        int, About("New tokens", "How many tokens to write.", 1, 64, stops=(4, 8, 12, 24, 48, 64))
+        int,
+        About(
+            "New tokens",
+            "How many tokens to write, unless the model ends the text first.",
+            1,
+            64,
+            stops=(4, 8, 12, 24, 48, 64),
+        ),
     ] = 12
 
     def check(self) -> None:
@@ -84,7 +110,7 @@ class DecodingSettings(ReadingSettings):
         if self.study == "passes":
             return 1.4 if small else 5.0
         size = self.layers * (1 + self.length / 16) / 2
-        return size * (0.01 * self.updates + 0.025 * self.length)
+        return size * (0.01 * self.steps + 0.025 * self.length)
 
     def private(self) -> bool:
         return self.text not in EXAMPLES

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from engine.devices import to_numpy, to_tensor
-from engine.transformer.encoder import Encoder
-from engine.transformer.encoder_batches import read_all
-from engine.transformer.masked_blanks import Blank, blank_logits
-from engine.transformer.masked_text import film_sentences, film_tokenizer, part_ids
+from engine.transformer.masked.batches import read_all
+from engine.transformer.masked.blanks import Blank, blank_logits
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.text import film_sentences, film_tokenizer, part_ids
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from engine.data.text import stories
 from engine.devices import to_numpy, to_tensor
 from engine.experiment import Context, Result
 from engine.transformer.block import BlockRecord
+from engine.transformer.checkpoint import load_model
 from engine.transformer.decoder import Decoder, DecoderShape
-from engine.transformer.decoding_settings import DecodingSettings
-from engine.transformer.generation import next_logits
-from engine.transformer.models import load_model
+from engine.transformer.decoding.generation import next_logits
+from engine.transformer.decoding.settings import DecodingSettings
 from engine.transformer.tokens import GPT2, MAX_TOKENS, STORIES, Tokens, tokenize
 
 LONGEST = {STORIES: MAX_TOKENS, GPT2: 24}  # without a cache, 128 tokens would take distilgpt2 half a minute

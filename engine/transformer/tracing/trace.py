@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.experiment import Result
-from engine.transformer.stages import Stages, from_vectors
 from engine.transformer.tokens import Tokens
+from engine.transformer.tracing.stages import Stages, from_vectors
 
 # The second axis of `Trace.stream`: stable name -> display label
 STREAM_STAGES = {

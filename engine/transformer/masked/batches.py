@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from engine.devices import to_tensor
-from engine.transformer.masked_text import PAD
+from engine.transformer.masked.text import PAD
 
 JITTER = 0.15  # lengths are blurred by this share, so that a sentence's companions change
 READ_AT_ONCE = 64

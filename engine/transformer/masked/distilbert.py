@@ -10,9 +10,9 @@ from torch import Tensor
 
 from engine.devices import to_tensor
 from engine.transformer.labels import visible
-from engine.transformer.masked_blanks import PIECE, Blank
-from engine.transformer.masked_text import padded
-from engine.transformer.masked_words import BLANK
+from engine.transformer.masked.blanks import PIECE, Blank
+from engine.transformer.masked.text import padded
+from engine.transformer.masked.words import BLANK
 
 
 class DistilBert:

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from engine.devices import to_numpy, to_tensor
 from engine.experiment import Context
-from engine.transformer.encoder import Encoder
-from engine.transformer.encoder_batches import read_all
 from engine.transformer.labels import visible
-from engine.transformer.masked_text import CLS, MASK, film_tokenizer, padded
-from engine.transformer.masked_words import BLANK, word_ids
+from engine.transformer.masked.batches import read_all
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.text import CLS, MASK, film_tokenizer, padded
+from engine.transformer.masked.words import BLANK, word_ids
 
 TOP_GUESSES = 6
 BLANKS_AT_ONCE = 8

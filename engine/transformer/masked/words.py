@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate
 
-from engine.transformer.masked_text import WORD, film_tokenizer
-from engine.transformer.tokens import MAX_TOKENS
+from engine.transformer.masked.text import WORD, film_tokenizer
+from engine.transformer.tokens import MAX_TOKENS, cut_notice
 
 BLANK = "___"
 _TYPED_BLANK = r"(?i:\[MASK\])|_+(?!\w)"
@@ -22,11 +22,7 @@ class Words:
 
     @property
     def notice(self) -> str:
-        """What to tell someone whose text was cut; empty if it all fitted."""
-        kept = self.tokens - self.cut
-        return f"The text was cut: the models read the first {kept} of its {self.tokens} tokens." * (
-            self.cut > 0
-        )
+        return cut_notice(self.tokens - self.cut, self.cut)
 
     @property
     def opening(self) -> int:

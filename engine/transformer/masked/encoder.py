@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from engine.transformer.block import Block
 from engine.transformer.decoder import DecoderShape
-from engine.transformer.masked_text import PAD
+from engine.transformer.masked.text import PAD
 from engine.transformer.positions import rotate_by_position
 
 

@@ -1,28 +1,24 @@
-"""The settings of the masked language model's three tasks."""
+"""The settings of the masked language model's three studies."""
 
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Self
 
-from pydantic import BeforeValidator
-
 from engine.downloads import Download
-from engine.errors import BadSetting
 from engine.hub import DISTILBERT
 from engine.settings import About, Settings, Value
-from engine.transformer.encoder_checkpoint import PASSES
-from engine.transformer.labels import well_formed
-from engine.transformer.masked_words import BLANK, split_words
+from engine.transformer.masked.checkpoint import PASSES
+from engine.transformer.masked.words import BLANK, split_words
+from engine.transformer.settings import WELL_FORMED, check_length
 from engine.transformer.tokens import MAX_TOKENS
 
 EXAMPLE = "A young man moves to New York to find work."
-MAX_CHARACTERS = 5000
 MOST_LABELS = 8000
 
 # The best of three or four rates for each starting point, at 100 labels, on spare training sentences
 SUITED_LR = {"scratch": 3e-3, "short": 3e-3, "medium": 3e-3, "long": 3e-4}
 
 METHODS = {"scratch": "From scratch", "frozen": "Frozen", "fine-tuned": "Fine-tuned"}
-TASKS = {"classify": "Classify sentences", "fill": "Fill blanks in the text", "probe": "Probe pretraining"}
+STUDIES = {"classify": "Classify sentences", "fill": "Fill blanks in the text", "probe": "Probe pretraining"}
 READS = {
     "classify": {"labels", "pretraining", "epochs", "lr", "method", "seed"},
     "fill": {"text", "pretraining", "model"},
@@ -37,7 +33,7 @@ class MaskedSettings(Settings):
         int,
         About(
             "Labelled sentences",
-            "How many training sentences come with a label, half of each class.",
+            "Training sentences that come with their label: half from plots, and half from reviews.",
             2,
             MOST_LABELS,
             stops=(2, 10, 30, 100, 300, 1000, 3000),
@@ -47,7 +43,7 @@ class MaskedSettings(Settings):
         str,
         About(
             "Pretraining",
-            "How many times the encoder read the training sentences, filling blanks, before it was saved.",
+            "Which saved encoder: it filled blanks for 1 (short), 5 (medium) or 25 (long) passes.",
             choices={name: f"{count} pass{'es' * (count > 1)}" for name, count in PASSES.items()},
         ),
     ] = "long"
@@ -73,43 +69,42 @@ class MaskedSettings(Settings):
             choices={"all": "All three", **METHODS},
         ),
     ] = "all"
-    task: Annotated[
+    study: Annotated[
         str,
         About(
-            "Task",
+            "Study",
             "Train classifiers, guess each word of the text, or score the saved models on test sentences.",
-            choices=TASKS,
+            choices=STUDIES,
         ),
     ] = "classify"
     text: Annotated[
         str,
-        BeforeValidator(lambda text: well_formed(text) if isinstance(text, str) else text),
-        About("Text", f"Any word can be hidden, or type {BLANK}. Anything past {MAX_TOKENS} tokens is cut."),
+        WELL_FORMED,
+        About(
+            "Text", f"Each word is hidden in turn, and {BLANK} is a blank. It is cut to {MAX_TOKENS} tokens."
+        ),
     ] = EXAMPLE
     model: Annotated[
         str,
         About(
             "Model",
-            f"DistilBERT, a download of {DISTILBERT.megabytes} MB, guesses beside the built-in models.",
+            f"The two built-in models alone, or with DistilBERT: a download of {DISTILBERT.megabytes} MB.",
             choices={"built-in": "Built-in", "distilbert": "DistilBERT"},
         ),
     ] = "built-in"
 
     def check(self) -> None:
-        if len(self.text) > MAX_CHARACTERS:
-            raise BadSetting(
-                "text", f"must be at most {MAX_CHARACTERS:,} characters, not {len(self.text):,}."
-            )
+        check_length("text", self.text)
 
     def unused(self) -> set[str]:
-        idle = self.defaults().keys() - READS[self.task] - {"task"}
-        if self.task == "classify":
+        idle = self.defaults().keys() - READS[self.study] - {"study"}
+        if self.study == "classify":
             idle |= {"scratch": {"pretraining", "lr"}, "frozen": {"lr"}}.get(self.method, set())
         return idle
 
-    def job(self, task: str, **changes: Value) -> Self:
-        """One task's settings. What it ignores goes back to the default, so no typed text rides along."""
-        changed = self.but(**{"task": task, "method": "all", **changes})
+    def job(self, study: str, **changes: Value) -> Self:
+        """One study's settings. What it ignores goes back to the default, so no typed text rides along."""
+        changed = self.but(**{"study": study, "method": "all", **changes})
         return changed.but(**{name: self.defaults()[name] for name in changed.unused()})
 
     def methods(self) -> list[str]:
@@ -120,9 +115,9 @@ class MaskedSettings(Settings):
         return {"scratch": SUITED_LR["scratch"], "frozen": 0.0, "fine-tuned": tuning}[method]
 
     def cost(self) -> float:
-        if self.task == "probe":
+        if self.study == "probe":
             return 2.0
-        if self.task == "fill":
+        if self.study == "fill":
             typed = split_words(self.text)
             read = len(typed.words) * (typed.tokens - typed.cut)
             return 0.05 + 1e-5 * read + (4 + 1.5e-3 * read) * (self.model == "distilbert")
@@ -138,4 +133,4 @@ class MaskedSettings(Settings):
         return self.text != EXAMPLE
 
     def downloads(self) -> Sequence[Download]:
-        return [DISTILBERT] if self.task == "fill" and self.model == "distilbert" else []
+        return [DISTILBERT] if self.study == "fill" and self.model == "distilbert" else []

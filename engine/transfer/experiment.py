@@ -15,10 +15,10 @@ from engine.devices import to_numpy
 from engine.experiment import Context, Experiment
 from engine.transfer import feature_store, resnet
 from engine.transfer.fine_tuning import WholeNetwork, train_all
-from engine.transfer.frozen_features_records import Frozen, FrozenFeaturesResult, Neighbours, Training
-from engine.transfer.frozen_features_settings import MOMENTS, TEST_IMAGES, FrozenFeaturesSettings
 from engine.transfer.inspection import first_filters, weight_change
 from engine.transfer.probe import linear_probe, nearest
+from engine.transfer.records import Frozen, FrozenFeaturesResult, Neighbours, Training
+from engine.transfer.settings import MOMENTS, TEST_IMAGES, FrozenFeaturesSettings
 
 QUERIES_A_CLASS = 2
 NEIGHBOURS = 6

@@ -8,15 +8,15 @@ import torch
 from engine.errors import Diverged
 from engine.experiment import Context, Experiment, Result
 from engine.hub import DISTILBERT
-from engine.transformer import masked_distilbert
-from engine.transformer.encoder import Encoder
-from engine.transformer.encoder_checkpoint import CAUSAL, PASSES, encoder_shape, load_encoder
-from engine.transformer.encoder_tuning import Classifier, fine_tune, labelled_rows, review_odds, summaries
-from engine.transformer.masked_blanks import Filler, Fills, SmallFiller, fill_each
-from engine.transformer.masked_probes import Score, facing, held_out_blanks, score_blanks, summary_map
-from engine.transformer.masked_settings import METHODS, MaskedSettings
-from engine.transformer.masked_text import film_sentences, part_ids
-from engine.transformer.masked_words import Words, split_words
+from engine.transformer.masked import distilbert
+from engine.transformer.masked.blanks import Filler, Fills, SmallFiller, fill_each
+from engine.transformer.masked.checkpoint import CAUSAL, PASSES, encoder_shape, load_encoder
+from engine.transformer.masked.encoder import Encoder
+from engine.transformer.masked.probes import Score, facing, held_out_blanks, score_blanks, summary_map
+from engine.transformer.masked.settings import METHODS, MaskedSettings
+from engine.transformer.masked.text import film_sentences, part_ids
+from engine.transformer.masked.tuning import Classifier, fine_tune, labelled_rows, review_odds, summaries
+from engine.transformer.masked.words import Words, split_words
 
 MOST_MOMENTS = 4
 METRICS = {"fine-tuned": "accuracy_pretrained", "scratch": "accuracy_scratch", "frozen": "accuracy_frozen"}
@@ -86,10 +86,7 @@ def classify(settings: MaskedSettings, context: Context) -> Classified:
         method: record(method, settings, part)
         for method, part in zip(methods, context.parts(len(methods)), strict=True)
     }
-    metrics = {
-        name: float(recordings[method].accuracy[-1]) if method in recordings else None
-        for method, name in METRICS.items()
-    }
+    metrics = {name: float(recordings[way].accuracy[-1]) for way, name in METRICS.items() if way in methods}
     return Classified(metrics, recordings, film_sentences("test").classes)
 
 
@@ -102,7 +99,7 @@ def fill(settings: MaskedSettings, context: Context) -> Filled:
     parts = context.parts(2)
     if settings.model == "distilbert":
         context.progress(0.0, f"Loading {DISTILBERT.title}")
-        fillers["distilbert"] = masked_distilbert.loaded(DISTILBERT.folder(), device)
+        fillers["distilbert"] = distilbert.loaded(DISTILBERT.folder(), device)
         parts = [*context.part(0, 0.02).parts(2), context.part(0.02, 1)]
     fills = {
         name: fill_each(filler, typed.words, part)
@@ -128,7 +125,7 @@ def probe(settings: MaskedSettings, context: Context) -> Probed:
 
 
 def run(settings: MaskedSettings, context: Context) -> Result:
-    return {"classify": classify, "fill": fill, "probe": probe}[settings.task](settings, context)
+    return {"classify": classify, "fill": fill, "probe": probe}[settings.study](settings, context)
 
 
 EXPERIMENT = Experiment(MaskedSettings, run)

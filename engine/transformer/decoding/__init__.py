@@ -1,0 +1,1 @@
+"""Training a decoder with and without the mask, and writing with one: the `decoding` experiment."""
