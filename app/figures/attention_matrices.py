@@ -39,8 +39,9 @@ def probability_matrix(
     ]
 
     def form(share: float) -> str:
+        """A bare 0 or 1 is exact."""
         text = f"{share:.{4 if size <= 4 else 2}f}"
-        return "0" if share == 0 else "1" if text.startswith("1") else text.removeprefix("0")
+        return f"{share:.0f}" if share in (0, 1) else text[:-1] if text[0] == "1" else text[1:]
 
     if size <= most_numbers:
         traces.append(part.numbers(probabilities, shades, form, left, **font))
@@ -126,17 +127,17 @@ def _score_matrices(
 def _headings(mask: str, lefts: Sequence[float]) -> list[dict[str, Any]]:
     late = mask == "after-softmax"
     return [
-        part.heading(lefts[0] - 0.5, "<b>1 Scores</b>"),
+        part.heading(lefts[0] - 0.5, "<b>1. Scores</b>"),
         part.heading(
             lefts[1] - 0.5,
-            f"<b>2 Masked:</b> {MASK_STEPS[mask]}"
+            f"<b>2. Masked:</b> {MASK_STEPS[mask]}"
             if mask in ("causal", "zero")
-            else f"<b>2</b> {MASK_STEPS[mask].capitalize()}",
+            else f"<b>2.</b> {MASK_STEPS[mask].capitalize()}",
             theme.INK if mask == "causal" else theme.WRONG,
         ),
         part.heading(
             lefts[2] - 0.5,
-            "<b>3 Softmax,</b> then masked" if late else "<b>3 Probabilities</b>",
+            "<b>3. Softmax,</b> then masked" if late else "<b>3. Probabilities</b>",
             theme.WRONG if late else theme.INK,
         ),
     ]
@@ -166,7 +167,7 @@ def _output_sum(stages: Stages, labels: Sequence[str], query: int) -> str:
     named = [key for key in keys[:3] if row[key] >= 0.005 or key == keys[0]]
     terms = [f"<b>{literal(percent(row[key]))}</b> × value({literal(short(labels[key]))})" for key in named]
     total = "  +  ".join(terms + ["…"] * (len(keys) > len(terms))) or "0"
-    return f"<b>4 Output for {literal(short(labels[query]))}</b>  =  {total}"
+    return f"<b>4. Output for {literal(short(labels[query]))}</b>  =  {total}"
 
 
 def _output_strip(output: np.ndarray, limit: float) -> list[Trace]:

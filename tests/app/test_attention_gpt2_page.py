@@ -32,7 +32,7 @@ def test_shrinking_keeps_a_thin_line_and_leaks_nothing():
 
 
 def test_the_story_decoder_is_not_said_to_have_a_sink():
-    assert "no clear sink" in captions(drawn(PAGE, view="sink"))
+    assert "too little for a sink" in captions(drawn(PAGE, view="sink"))
     assert sink(trained(PAGE, text="The man")).even_share == pytest.approx((1 / 2 + 1 / 3) / 2)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from app.figures import attention_cells, theme
-from app.figures.attention_matrices import percent
+from app.figures.attention_matrices import percent, probability_matrix
 from app.figures.payload import payload
 from app.figures.token_axes import in_caption, token_axis
 from app.lessons import catalog
@@ -95,6 +95,14 @@ def test_a_swap_in_typed_text_reaches_earlier_rows_unless_the_mask_is_causal(mas
     assert ("The future leaks" in text) == (mask != "causal")
 
 
+@pytest.mark.parametrize("model", ["built-in", pytest.param("distilgpt2", marks=pytest.mark.slow)])
+def test_each_bar_of_a_swap_is_labelled_with_its_size_in_plain_digits(model):
+    movement = drawn(PAGE, view="swap", model=model, mask="none").panels[2]
+    labels = [label for trace in movement.figure.data for label in trace.text]
+    assert all(re.fullmatch(r"[\d.]+", label) for label in labels)
+    assert list(map(float, labels)) == pytest.approx(movement.table["change"], rel=0.05, abs=0.005)
+
+
 def test_a_swap_that_changes_nothing_says_so():
     assert "leaves the text as it was" in captions(drawn(PAGE, view="swap", swap_to="there"))
 
@@ -141,6 +149,13 @@ def test_tokens_keep_their_places_and_cannot_become_markup():
     thinned = token_axis("", ["a"] * 128, 14, chosen=77)["tickvals"]
     assert 77 in thinned and len(thinned) <= 14
     assert "**" not in in_caption("***")
+
+
+def test_a_cell_reads_a_bare_0_or_1_only_when_that_is_exact():
+    probabilities = np.eye(5)
+    probabilities[1, :2] = 0.002, 0.998
+    cells = probability_matrix(probabilities, "causal")[-1]["text"]
+    assert cells[:7] == ["1", "0", "0", "0", "0", ".00", "1.0"]
 
 
 def test_a_small_leak_never_reads_as_none():

@@ -63,7 +63,7 @@ def draw(scene: AttentionScene) -> list[Panel]:
     if layer == 0 and trace.rotary:
         caption += " The input has no position vector: Q and K are turned instead."
     elif layer == 0:
-        caption += " The input is the token's vector plus its position's."
+        caption += " The input is the token's embedding plus its position's."
     part_shown = f", of which the first {width} are shown" * (width < full_width)
     return [
         Panel(
@@ -131,15 +131,17 @@ def maths(scene: AttentionScene) -> str:
         else "plus a learned vector for its position."
     )
     return (
-        "A block makes two additions to its input $x$:\n\n"
+        f"The model is {trace.layers} such blocks in a row. Each keeps the shape of its input $x$, and makes "
+        "two additions to it:\n\n"
         r"$$y = x + \operatorname{Attention}(\operatorname{LayerNorm}(x)) \qquad "
         r"z = y + \operatorname{FeedForward}(\operatorname{LayerNorm}(y))$$"
-        "\n\nLayerNorm works on each token alone. It takes away the mean $\\mu$ of the token's numbers and "
-        f"divides by their spread, the standard deviation $\\sigma$. At position {token},\n\n"
+        f"\n\nFeed-forward works on each token alone: a linear map to {trace.hidden:,} numbers, a smooth "
+        "ReLU (GELU), and a linear map back. So does LayerNorm. It takes away the mean $\\mu$ of the token's "
+        f"numbers and divides by their spread, the standard deviation $\\sigma$. At position {token},\n\n"
         r"$$\operatorname{LayerNorm}(x) = \gamma \odot \frac{x - \mu}{\sigma} + \beta, \qquad "
         rf"\sigma = {spread['input'][token]:.2f}$$"
         "\n\nThe gain $\\gamma$ and the shift $\\beta$ are learned, which is why the result has a spread of "
-        f"{spread['norm-1'][token]:.2f} and not 1. The first block's input is each token's own vector, "
+        f"{spread['norm-1'][token]:.2f} and not 1. The first block's input is each token's embedding, "
         f"{position}"
     )
 

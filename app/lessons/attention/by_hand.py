@@ -79,7 +79,7 @@ def _output(stages: Stages, query: int) -> Panel:
     output = {"type": "scatter", "mode": "markers", "x": [x], "y": [y], "marker": star, "hoverinfo": "skip"}
     ticks = {"tickvals": [-1, 0, 1]}
     return Panel(
-        f"4 Output for {WORDS[query]}",
+        f"4. Output for {WORDS[query]}",
         figure(
             [*pulls, points, output],
             axis("First coordinate", -1.45, 1.45, **ticks),

@@ -59,7 +59,7 @@ def _overview(trace: Trace, chosen: tuple[int, int]) -> Panel:
         part.future(size, corners, leaking=trace.mask not in HIDES_THE_FUTURE, cell=cell, line=1),
         part.targets(columns - 0.5, layers, 1, names, titles),
     ]
-    caption = "A head's habit shows only on a longer text."
+    caption = "Where a head looks most shows only on a longer text."
     if habits:
         main = {at: max(habits, key=lambda habit: habits[habit][at]) for at in heads}
         called = SHORT_HABITS if many else {habit: words[0] for habit, words in HABITS.items()}
@@ -101,7 +101,7 @@ def _vectors(scene: AttentionScene, head: tuple[int, int]) -> Panel:
     ]
     notes = [part.heading(left - 0.5, f"<b>{name}</b>") for name, left in zip(vectors, lefts, strict=True)]
     order = (
-        "Q and K are shown already turned by position: that is how this model learns the tokens' order."
+        "Q and K are shown already turned by position: that is how this model knows the tokens' order."
         if trace.rotary
         else "This model knows the order of the tokens from the position vectors in its input."
     )
@@ -144,7 +144,9 @@ def maths(scene: AttentionScene) -> str:
         "head look one step back. In the chosen head, the last query scores the first key\n\n"
         rf"$$s_{{{length - 1},0}} = q_{{{length - 1}}} \cdot k_0 / \sqrt{{{d}}}"
         f" = {trace.head(*head).scores[-1, 0]:.2f}$$\n\n"
-        "A habit is a mean over the rows from the third on, where the first and previous tokens differ."
+        f"The {trace.heads} heads' outputs are set side by side, and one more linear map mixes them. The "
+        "share under each head is a mean over the rows from the third on, where the first and previous "
+        "tokens differ."
     )
 
 

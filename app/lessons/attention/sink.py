@@ -44,7 +44,8 @@ def _shares(trace: Trace, found: Sink, model: str) -> Panel:
             "key that every query could see in training."
         )
     else:
-        caption += " So there is **no clear sink** here." + " Try distilgpt2." * (model == STORIES)
+        caption += " That is **too little for a sink**, a token where heads park their spare attention."
+        caption += " Try distilgpt2." * (model == STORIES)
     layers, heads = np.indices(found.share.shape).reshape(2, -1) + 1
     return Panel(
         "Each head's attention to the first token",

@@ -44,7 +44,7 @@ def draw(scene: AttentionScene) -> list[Panel]:
         for trace in (typed, swapped)
     )
     shift = float(np.abs(change.probability_change[head][:first]).max())
-    effect = f"moves by up to **{shift:.2g}**" if shift > ROUNDING else "**stays the same**"
+    effect = f"moves by up to **{_amount(shift)}**" if shift > ROUNDING else "**stays the same**"
     above = f"Above the dashed line, this head's attention {effect}."
     return [
         _matrix(
@@ -63,6 +63,11 @@ def draw(scene: AttentionScene) -> list[Panel]:
         ),
         _movement(swapped, change),
     ]
+
+
+def _amount(change: float) -> str:
+    """Never in powers of ten, though changes run from a ten-thousandth to hundreds."""
+    return f"{change:.{0 if change >= 10 else 1 if change >= 1 else 2 if change >= 0.01 else 4}f}"
 
 
 def _dashed_line(row: int) -> dict[str, Any]:
@@ -90,7 +95,7 @@ def _matrix(title: str, trace: Trace, head: tuple[int, int], first: int | None, 
 def _movement(swapped: Trace, change: Comparison) -> Panel:
     sizes, first = np.where(change.moved, change.output_change[-1], 0), change.shared
     labels, rows = swapped.tokens.labels, np.arange(len(sizes))
-    words = np.where(change.moved, [f"{size:.2g}" for size in sizes], "still")
+    words = np.where(change.moved, [_amount(size) for size in sizes], "still")
     few = len(labels) <= MOST_LABELS
     traces = [
         bars(
