@@ -7,7 +7,7 @@ from engine.transformer.decoding.settings import DecodingSettings
 
 LESSON = Lesson(
     DecodingSettings,
-    main_settings=("steps", "length", "model", "temperature", "top_k"),
+    main_settings=("steps", "length", "layers", "temperature", "top_k"),
     views=(losses.VIEW, looks.VIEW, guesses.VIEW, generate.VIEW, cache.VIEW, parallel.VIEW),
     guides=GUIDES,
     sources=(
@@ -18,7 +18,7 @@ LESSON = Lesson(
     ),
     simplified=(
         "The two decoders that train here are tiny and read letters, not word pieces, so that they learn "
-        "within seconds; even the masked one gets no further than common pairs of letters. The last three "
+        "within seconds; at the opening settings, even the masked one can spell few words. The last three "
         "views use a decoder that was trained beforehand: the attention page's, or distilgpt2. The RNN is "
         "PyTorch's GRU, timed but not trained. Times come from one text on one CPU core, unless there is a "
         "GPU, and for the small model they are mostly the fixed cost of each call."

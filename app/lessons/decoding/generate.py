@@ -123,17 +123,25 @@ def _draw(label: str, choice: Choice) -> Step:
             choice.probabilities,
             theme.PLAIN,
             across=True,
-            name="Model",
+            name="Model's own",
             width=0.26,
             texttemplate=" ",
         ),
-        bars(places + 0.14, choice.chances, theme.CHOSEN, across=True, name="Draw", width=0.52, text=texts),
+        bars(
+            places + 0.14,
+            choice.chances,
+            theme.CHOSEN,
+            across=True,
+            name="In the draw",
+            width=0.52,
+            text=texts,
+        ),
     ]
     return Step(
         label,
         traces,
-        f"It drew **{in_caption(choice.labels[choice.drawn])}**, its choice no. {rank:,}. The model gave it "
-        f"{percent(own)}, and the draw **{percent(chance)}**.",
+        f"It drew **{in_caption(choice.labels[choice.drawn])}**, its choice no. {rank:,} at {percent(own)}. "
+        f"Temperature and top-k make that **{percent(chance)}**.",
         {
             "yaxis": named_axis("", choice.labels, downwards=True, ticktext=names, automargin=False),
             "barmode": "overlay",

@@ -74,7 +74,7 @@ GUIDES = (
         expected=1,
         link={"view": "generate", "temperature": 0, "new_tokens": 64},
         outcome=_repeats,
-        why="A like context gives the same likeliest token again, and no chance breaks the loop.",
+        why="A similar context gives the same likeliest token again, and no chance breaks the loop.",
         shows_failure=True,
         also_runs=lambda settings: {"drawn": settings.only("generation").but(temperature=1, top_k=0)},
     ),
@@ -85,7 +85,7 @@ GUIDES = (
         expected=1,
         link={"view": "generate", "temperature": 3, "top_k": 5},
         outcome=_rescued,
-        why="Heat gives most of the chance to the thousands of rare tokens, and top-k removes just those.",
+        why="A high temperature hands most of the chance to the many rare tokens, and top-k removes those.",
         also_runs=lambda settings: {"free": settings.only("generation").but(top_k=0)},
     ),
     Guide(

@@ -15,7 +15,6 @@ from engine.transformer.attention import attend
 from engine.transformer.decoding.training import Training, loss_by_position, measure
 
 HEIGHT = 340
-MARGIN = {"t": 30}
 COPYING = 0.5  # of a head's attention
 
 
@@ -48,7 +47,7 @@ def _matrix(result: Training, look: Look, head: tuple[int, int]) -> Panel:
             token_axis("Key", labels, 16, tickangle=0),
             token_axis("Query", labels, 16, downwards=True),
             HEIGHT,
-            margin=MARGIN,
+            margin={"t": 4},
         ),
         table={"query": labels, **{f"key {key}": column for key, column in enumerate(matrices[-1].T)}},
         width=4,
@@ -72,7 +71,7 @@ def _by_position(result: Training) -> Panel:
             axis("Position in the passage", 0.5, positions[-1] + 0.5, tickvals=ticks, showgrid=False),
             axis("Loss (nats)", 0, 1.08 * max(values.max() for values in losses.values())),
             HEIGHT,
-            margin=MARGIN,
+            margin={"t": 30},
             **top_legend(),
         ),
         table={"position": positions, **{look.name.lower(): values[-1] for look, values in losses.items()}},

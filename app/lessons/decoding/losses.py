@@ -114,7 +114,8 @@ def maths(scene: TrainingScene) -> str:
         rf"$$L = -\frac{{1}}{{{length}}} \sum_{{t=1}}^{{{length}}} \ln p(x_{{t+1}} \mid "
         r"\text{what position } t \text{ can see})$$"
         f"\n\nWith the mask that is $x_1 \\dots x_t$. Without it, it is $x_1 \\dots x_{{{length}}}$ in "
-        "training, but only $x_1 \\dots x_t$ in use. A blind guess among the letters and the space scores "
+        "training, but only $x_1 \\dots x_t$ in use. With natural logarithms the loss is in *nats*, and "
+        "a blind guess among the letters and the space scores "
         rf"$\ln {len(ALPHABET)} = {BLIND_GUESS:.2f}$. The middle column tells overfitting from the leak:"
         f"\n\n| | Training | Held out, read whole | Held out, no future |\n|---|---|---|---|\n{rows}"
     )

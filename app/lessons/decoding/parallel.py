@@ -106,14 +106,16 @@ def maths(scene: PassesScene) -> str:
     one_pass, rnn, cached = _totals(scene.result)
     return (
         "In training the text is known, so a transformer's layer waits only for the layer below. An RNN's "
-        r"state $h_t = f(h_{t-1}, x_t)$ also waits for the state before. In writing, a token is not known "
-        f"until the one before has passed every layer. With $L = {scene.result.shape.layers}$ layers and "
-        f"$T = {len(scene.result.tokens)}$ tokens, the rounds in series are\n\n"
+        r"state $h_t = f(h_{t-1}, x_t)$ also waits for the state before, even in training. In writing, a "
+        "token is not known until the one before has passed every layer. With "
+        f"$L = {scene.result.shape.layers}$ layers and $T = {len(scene.result.tokens)}$ tokens, the rounds "
+        "in series are\n\n"
         rf"$$\text{{one pass}}: L = {one_pass} \qquad \text{{RNN}}: T + L - 1 = {rnn} \qquad "
         rf"\text{{one at a time}}: T L = {cached}$$"
         "\n\nOne core does the cells of a round in turn, so there an RNN can keep up with the masked pass. "
-        "The rounds tell on a GPU, which does a whole round at once. Each time shown is the quickest of its "
-        "tries, from when this result was made."
+        "The rounds tell on a GPU, where a whole round is a few large matrix products: that is why "
+        "transformers can be trained on so much text. Each time shown is the quickest of its tries, from "
+        "when this result was made."
     )
 
 

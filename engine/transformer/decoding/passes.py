@@ -20,6 +20,7 @@ from engine.transformer.tokens import GPT2, MAX_TOKENS, STORIES, Tokens, tokeniz
 
 LONGEST = {STORIES: MAX_TOKENS, GPT2: 24}  # without a cache, 128 tokens would take distilgpt2 half a minute
 REPEATS = {STORIES: 2, GPT2: 1}
+SINGLE_REPEATS = {STORIES: 6, GPT2: 2}
 LENGTHS = 4  # at which the single passes are timed
 
 Steps = Iterator[tuple[Tensor, int]]  # for each position: its logits, and how many tokens were read for them
@@ -34,9 +35,7 @@ class Passes(Result):
     lengths: np.ndarray
     seconds: dict[str, np.ndarray]  # by way, at each of `lengths`
     reads: dict[str, np.ndarray]  # (T,): tokens sent through the blocks so far, "cached" and "uncached"
-    gaps: dict[
-        str, np.ndarray
-    ]  # (T,): the largest logit difference from the cached, by the single pass's mask
+    gaps: dict[str, np.ndarray]  # (T,), by the single pass's mask: how far its logits are from the cached
 
 
 class Recurrent(nn.Module):
@@ -76,13 +75,14 @@ def time_steps(steps: Steps, context: Context, count: int) -> tuple[np.ndarray, 
     return seconds, all_logits, reads
 
 
-def time_pass(one_pass: Callable[[Tensor], Tensor], ids: Tensor, repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
+def time_passes(one_pass: Callable[[Tensor], Tensor], texts: list[Tensor], repeats: int) -> np.ndarray:
+    """Each text's quickest time. They take turns, so that a busy moment cannot spoil all of one's tries."""
+    seconds = np.empty((repeats, len(texts)))
+    for repeat, text in np.ndindex(seconds.shape):
         start = perf_counter()
-        to_numpy(one_pass(ids))
-        times.append(perf_counter() - start)
-    return min(times)
+        to_numpy(one_pass(texts[text]))
+        seconds[repeat, text] = perf_counter() - start
+    return seconds.min(axis=0)
 
 
 @torch.no_grad()
@@ -96,9 +96,10 @@ def run_passes(settings: DecodingSettings, context: Context) -> Passes:
     single = {mask: to_numpy(model(ids, mask)[0]) for mask in ("causal", "none")}  # which also warms it up
 
     lengths = np.arange(1, LENGTHS + 1) * longest // LENGTHS
+    texts, passes = [ids[:length] for length in lengths], SINGLE_REPEATS[settings.model]
     seconds = {
-        "pass": np.array([time_pass(lambda part: model(part)[0], ids[:n], 2 * repeats) for n in lengths]),
-        "rnn": np.array([time_pass(lambda part: rnn(part, model), ids[:n], 2 * repeats) for n in lengths]),
+        "pass": time_passes(lambda text: model(text)[0], texts, passes),
+        "rnn": time_passes(lambda text: rnn(text, model), texts, passes),
     }
     logits, reads, parts = {}, {}, iter(context.parts(2 * repeats))
     for name, way in (("cached", with_cache), ("uncached", without_cache)):
