@@ -49,6 +49,13 @@ def test_a_typed_blank_opens_as_the_hidden_word_and_has_no_right_answer():
     assert "Its first guess is **“one”**" in drawing.panels[2].caption
 
 
+def test_a_blank_and_a_word_of_several_tokens_get_no_bar_and_the_others_keep_their_places():
+    every_word = drawn(PAGE, text="one Zorblax ___ film").panels[-1]
+    assert [list(trace.customdata) for trace in every_word.figure.data] == [[1, 4], [1, 4]]
+    assert [np.round(trace.x).tolist() for trace in every_word.figure.data] == [[0, 3], [0, 3]]
+    assert "has no bar" in every_word.caption and "has no bar" not in captions(drawn(PAGE, text="one film"))
+
+
 def test_the_page_says_when_the_pair_is_not_matched():
     assert "like-for-like" in captions(drawn(PAGE))
     assert "Not a fair match" in captions(drawn(PAGE, pretraining="short"))
@@ -77,6 +84,16 @@ def test_the_caption_says_so_when_pretraining_saves_no_labels():
     )
     reversed_caption = captions(link.draw(results))
     assert "saves no labels" in reversed_caption and "behind scratch" in reversed_caption
+
+
+def test_equal_percentages_are_not_said_to_differ():
+    link = link_to(PAGE, view="labels")
+    results = results_for(link)
+    for label, accuracy in (("Fine-tuned, 100 labels", 0.904), ("From scratch, 1,000 labels", 0.896)):
+        ((method, recording),) = results[label].recordings.items()
+        ending = replace(recording, accuracy=np.array([accuracy]))
+        results[label] = replace(results[label], recordings={method: ending})
+    assert "first matches that with **1,000**" in captions(link.draw(results))
 
 
 @pytest.mark.slow

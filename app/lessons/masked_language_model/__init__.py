@@ -13,21 +13,23 @@ LESSON = Lesson(
     sources=(
         "Devlin, Chang, Lee and Toutanova, *BERT: Pre-training of Deep Bidirectional Transformers for "
         "Language Understanding*, NAACL 2019.",
-        "Sanh, Debut, Chaumond and Wolf, *DistilBERT, a distilled version of BERT*, 2019.",
-        "Pang and Lee, *A Sentimental Education*, ACL 2004: the sentences (CC BY 4.0), labelled by whether "
-        "they came from a plot summary or a review.",
+        "Sanh, Debut, Chaumond and Wolf, *DistilBERT, a distilled version of BERT: smaller, faster, "
+        "cheaper and lighter*, 2019.",
+        "Pang and Lee, *A Sentimental Education: Sentiment Analysis Using Subjectivity Summarization Based "
+        "on Minimum Cuts*, ACL 2004: the sentences (CC BY 4.0), labelled by whether they came from a plot "
+        "summary or a review.",
         "Ouyang and others, *Training language models to follow instructions with human feedback*, "
         "NeurIPS 2022: RLHF.",
     ),
     simplified=(
-        "The encoder has 2 layers, 64 wide, where BERT has 12 of 768. It was pretrained beforehand, on the "
-        "task's own training sentences without their labels, so it knows little beyond films and suits this "
-        "task unusually well: fine-tuning adds little to the frozen encoder. It hides 20% of the tokens, not "
-        "15%, and turns queries and keys by position. BERT gives `[CLS]` a job by asking whether two "
-        "passages are neighbours; here `[CLS]` also guesses the hidden tokens. The causal twin guesses every "
-        "token of a sentence, so it guessed as many in a fifth of the passes, and more would improve it. "
-        "One `[MASK]` also tells the masked model that the word is one token long. Sentences with swearing, "
-        "slurs or sex were dropped by a word list. DistilBERT's guesses are not screened, and carry the "
-        "biases of its text."
+        "The encoder has 2 layers, 64 wide, where BERT has 12, 768 wide. It was pretrained beforehand, on "
+        "the task's own training sentences without their labels, so it knows little beyond films and suits "
+        "this task unusually well: fine-tuning adds little to the frozen encoder. It hides 20% of the "
+        "tokens, not 15%, and turns queries and keys by position. BERT gives `[CLS]` a job by asking "
+        "whether two passages are neighbours; here `[CLS]` also guesses the hidden tokens. The causal model "
+        "guesses every token, so it guessed as many in a fifth of the passes; given as many passes, it "
+        "might do better. One `[MASK]` also tells the masked model that the word is one token long. "
+        "Sentences with swearing, slurs or sex were dropped by a word list. DistilBERT's guesses are not "
+        "screened, and carry the biases of its text."
     ),
 )

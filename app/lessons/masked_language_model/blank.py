@@ -75,7 +75,7 @@ def verdict(fills: Fills, word: str, at: int) -> str:
         return f"Its first guess is {best}."
     if not fills.rank[at]:
         return f"It guesses {best}. It has no single token for {_quoted(visible(word))}."
-    return f"It guesses {best}. {_quoted(visible(word))} is guess **{fills.rank[at]:,}**."
+    return f"It guesses {best}. {_quoted(visible(word))} is its guess **no. {fills.rank[at]:,}**."
 
 
 def _guesses(name: str, fills: Fills, word: str, at: int, longest: float, width: int) -> Panel:
@@ -107,20 +107,21 @@ def _guesses(name: str, fills: Fills, word: str, at: int, longest: float, width:
 
 def _every_word(result: Filled, at: int) -> Panel:
     words, fills = [visible(word) for word in result.typed.words], result.fills
-    each, places = 0.8 / len(fills), np.arange(len(words))
+    each = 0.8 / len(fills)
     traces = [
         bars(
-            places - 0.4 + each * (index + 0.5),
-            own.of_answer,
+            known - 0.4 + each * (index + 0.5),
+            own.of_answer[known],
             LOOKS[name][0],
             ".0%",
             hatch=LOOKS[name][1],
             name=NAMES[name],
             width=each,
-            customdata=places + 1,
+            customdata=known + 1,
             textposition="outside" if len(words) * len(fills) <= 24 else "none",
         )
         for index, (name, own) in enumerate(fills.items())
+        if (known := np.flatnonzero(own.rank)).size
     ]
     causal, masked = fills["causal"].of_answer, fills["masked"].of_answer
     scored = int(np.isfinite(masked).sum())
@@ -128,8 +129,8 @@ def _every_word(result: Filled, at: int) -> Panel:
     if scored:
         caption = (
             f"The masked model beats the causal one at **{(masked > causal).sum()} of "
-            f"{counted(scored, 'word')}**. A word of several tokens has no bar."
-        )
+            f"{counted(scored, 'word')}**."
+        ) + " A blank, or a word of several tokens, has no bar." * (scored < len(words))
     highest = span(np.nan_to_num([own.of_answer for own in fills.values()]))
     return Panel(
         "Each word hidden in turn",

@@ -137,10 +137,14 @@ def _labels_saved(scene: CurveScene) -> str:
     if tuned is None or len(scratch) < len(BY_METHOD.counts(scene.settings)):
         return WAITING
     reached = f"Fine-tuning reaches **{tuned:.0%}** with {counted(labels, 'label')}."
-    if scratch[labels] >= tuned:
+    # Compared as they are printed, so that equal percentages never read as a gap.
+    matching = [
+        n for n, accuracy in scratch.items() if n >= labels and round(100 * accuracy) >= round(100 * tuned)
+    ]
+    if labels in matching:
         return f"{reached} Scratch does as well with the same, so here **pretraining saves no labels**."
-    if enough := [n for n, accuracy in scratch.items() if n > labels and accuracy >= tuned]:
-        return f"{reached} Of the counts tried, scratch first matches that with **{enough[0]:,}**."
+    if matching:
+        return f"{reached} Of the counts tried, scratch first matches that with **{matching[0]:,}**."
     return f"{reached} Scratch has only **{scratch[max(scratch)]:.0%}** with **{max(scratch):,}**."
 
 

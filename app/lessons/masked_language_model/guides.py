@@ -12,7 +12,7 @@ def _both_sides(scene: blank.BlankScene) -> Outcome:
     causal, masked = (scene.result.fills[name].rank[at] for name in ("causal", "masked"))
     return Outcome(
         bool(masked == 1 and causal > 10),
-        f"{in_caption(scene.result.typed.words[at])} is guess {masked} for the masked model, and guess "
+        f"{in_caption(scene.result.typed.words[at])} is guess no. {masked} for the masked model, and no. "
         f"{causal} for the causal one.",
     )
 

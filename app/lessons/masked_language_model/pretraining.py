@@ -19,7 +19,7 @@ from engine.transformer.masked.settings import MaskedSettings
 
 ProbeScene = Scene[MaskedSettings, Probed]
 
-READERS = ("Masked,<br>both sides", "Masked, right<br>side cut off", "Causal twin,<br>left side only")
+READERS = ("Masked,<br>both sides", "Masked, right<br>side cut off", "Causal model,<br>left side only")
 
 
 def runs(settings: MaskedSettings) -> Mapping[str, MaskedSettings]:
@@ -117,7 +117,8 @@ def maths(scene: ProbeScene) -> str:
         f"{score.loss:.2f} after {passes(length)}" for length, score in result.both_sides.items()
     )
     return (
-        "Pretraining needs no labels: the text is its own answer. Each time one of the "
+        "Pretraining needs no labels: any text is its own answer, so a large model can learn from the web. "
+        "To fill blanks well, it has to pick up grammar and facts. Here, each time one of the "
         f"{training.sentences:,} training sentences is read, a fresh {HIDDEN_SHARE:.0%} of its tokens, $M$, "
         "are picked to be guessed. Most are replaced by `[MASK]`, which gives $\\tilde x$. Each is guessed "
         "from the output $h_t$ at its own place, and from the output at `[CLS]`:\n\n"

@@ -12,7 +12,7 @@ from engine.transformer.masked.pretraining import causal_loss, masked_loss
 from engine.transformer.masked.tuning import fine_tune
 
 WIDE, TALL = 0.86, 0.72  # a box, where boxes lie 1 apart
-ROWS = ("This page, like BERT", "A chat model: not run here")
+ROWS = ("This page, like BERT", "A chat model, like ChatGPT: not run here")
 
 
 class Stage(NamedTuple):
