@@ -118,7 +118,8 @@ class Study:
                     moved.append(weight_change(network.body, start))
             self.accuracy[way][count] = accuracy[-1]
         self.filters[way] = first_filters(network.body)
-        return Training(to_numpy(torch.stack(losses)), pauses, accuracy, np.array(moved))
+        weights = sum(weight.numel() for weight in network.parameters())
+        return Training(weights, to_numpy(torch.stack(losses)), pauses, accuracy, np.array(moved))
 
 
 def _at_most(pictures: np.ndarray, side: int) -> np.ndarray:

@@ -31,6 +31,7 @@ class Frozen:
 class Training:
     """A whole network's course, with all the labels."""
 
+    weights: int
     losses: np.ndarray  # (steps,)
     steps: list[int]  # at which it was tested
     accuracy: list[float]

@@ -1,6 +1,9 @@
 from dataclasses import replace
 
-from tests.support import captions, drawn, link_to, results_for
+import pytest
+
+from app.figures.payload import payload
+from tests.support import captions, drawn, link_to, results_for, trained
 
 
 def test_the_pretrained_line_never_comes_without_both_controls():
@@ -19,6 +22,14 @@ def test_the_caption_says_so_when_pretraining_loses():
     }
     said = captions(link.draw({"Frozen": replace(result, accuracy=lines)}))
     assert "**10 points** behind pixels" in said and "**5 points** behind the same network" in said
+
+
+@pytest.mark.parametrize("name", ["labels", "neighbours", "filters", "depth", "fine-tuning"])
+def test_one_run_of_all_methods_draws_what_the_separate_runs_draw(name):
+    quick = {"train_per_class": 3, "steps": 4}
+    link, whole = link_to("frozen-features", view=name, **quick), trained("frozen-features", **quick)
+    from_one = link.draw(dict.fromkeys(link.runs(), whole))
+    assert payload(from_one.panels) == payload(link.draw(results_for(link)).panels)
 
 
 def test_the_neighbours_caption_counts_what_the_table_lists():

@@ -20,8 +20,9 @@ LESSON = Lesson(
     ),
     simplified=(
         "The small CNN has three convolutions, sees 28×28 grey, and was pretrained on one small data set, so "
-        "it has little to lend; ResNet-18 on photographs shows the full effect. ResNet-18 was trained on "
-        "224 pixels a side and gets 64 to 128 here, and it is trained whole only with the most labels. "
+        "it has little to lend; ResNet-18 on photographs shows the full effect. ResNet-18 learned from "
+        "ImageNet's 1,000-class part, over a million photographs of 224 pixels a side. It gets 64 to 128 "
+        "here, and is trained whole only with the most labels. "
         "Whole networks train briefly and without augmentation, which suits a pretrained start. No penalty "
         "or rate is tuned. Each point is one draw of labelled images, tested on at most 1,000 others."
     ),

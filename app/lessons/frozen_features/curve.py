@@ -10,7 +10,7 @@ from app.figures.rivals import lead
 from app.lessons.frozen_features import shared
 from app.lessons.frozen_features.shared import WAYS, FrozenScene, labels
 from app.lessons.lesson import View
-from engine.transfer import probe
+from engine.transfer import backbones, probe
 from engine.transfer.fine_tuning import train_all
 
 HEIGHT = 400
@@ -83,7 +83,7 @@ def _bars(scene: FrozenScene, at: dict[int, dict[str, float]], opening: int) -> 
 
     rows = named_axis("", [way.title for way in WAYS.values()], downwards=True)
     steps = [step(count, now) for count, now in at.items()]
-    return Panel("At this step", figure([], {}, rows, HEIGHT), width=5, steps=steps, opening=opening)
+    return Panel("Side by side", figure([], {}, rows, HEIGHT), width=5, steps=steps, opening=opening)
 
 
 def _trained_caption(scene: FrozenScene, count: int, now: dict[str, float]) -> str:
@@ -102,9 +102,11 @@ def maths(scene: FrozenScene) -> str:
     best = max(line[max(line)] for line in shared.accuracy(scene).values())
     error = np.sqrt(best * (1 - best) / result.tested)
     return (
-        "A frozen network turns each image into 512 features $z = f(x)$; for pixels, $z = x$. They are "
-        f"centred and scaled to a typical length of {probe.LENGTH}. Only a linear classifier learns, here "
-        f"from up to $N = {result.labelled}$ labels:\n\n"
+        f"The pretrained network learned to classify {shared.source(scene.settings)}, from far more labels "
+        "than it gets here, and then lost its last layer. Frozen, it turns each image into "
+        f"{backbones.FEATURES} features $z = f(x)$; for pixels, $z = x$. They are centred and scaled to a "
+        f"typical length of {probe.LENGTH}. Only a linear classifier learns, here from up to "
+        f"$N = {result.labelled}$ labels:\n\n"
         r"$$\min_{W,\,b}\ \sum_{i=1}^{N} -\log \operatorname{softmax}(W z_i + b)_{y_i}"
         r" + \tfrac12 \lVert W\rVert^2$$"
         "\n\nThe random network has the same layers, so its line shows what the architecture gives with no "

@@ -4,6 +4,9 @@ from math import isqrt
 
 import numpy as np
 
+from app.figures import theme
+from app.figures.attention_cells import shade_key
+from app.figures.attention_matrices import percent
 from app.figures.basics import NO_AXIS, figure
 from app.figures.mosaic import heat_mosaic, mosaic
 from app.figures.panel import Panel, Table
@@ -12,7 +15,7 @@ from app.lessons.frozen_features.shared import WAYS, FrozenScene
 from app.lessons.lesson import View
 from engine.transfer.inspection import smoothness
 
-HEIGHT = 300
+HEIGHT = 270
 ORDER = ("random", "scratch", "frozen", "fine-tuned")
 STARTS = {"scratch": "random", "fine-tuned": "frozen"}
 SMOOTH = 0.3  # neighbouring weights that correlate more than this form a visible pattern
@@ -47,24 +50,24 @@ def _panel(scene: FrozenScene, way: str, arrived: dict[str, np.ndarray]) -> Pane
     across = NO_AXIS | {"range": [-0.5, len(rows) - 0.5], "constrain": "domain"}
     down = NO_AXIS | {"range": [len(rows) - 0.5, -0.5], "constrain": "domain", "scaleanchor": "x"}
     table: Table = {"filter": np.arange(count) + 1, "largest weight": largest.ravel()}
-    chart = figure([trace], across, down, HEIGHT, margin={"l": 0, "r": 0})
+    signs = [("−", theme.SIGNED[0][1]), ("+", theme.SIGNED[2][1])] * (colours == 1 and way == ORDER[0])
+    key = shade_key(len(rows) - 0.55, signs)
+    chart = figure([trace], across, down, HEIGHT, annotations=key, margin={"l": 0, "r": 0, "t": 26})
     return Panel(WAYS[way].title, chart, _caption(scene, way, arrived), table, width=3)
 
 
 def _caption(scene: FrozenScene, way: str, arrived: dict[str, np.ndarray]) -> str:
     filters, alike = arrived[way], smoothness(arrived[way])
     kind = "patterns" if alike > SMOOTH else "mostly noise"
-    look = f"Neighbouring weights correlate at **{alike:.2f}**: {kind}."
+    look = f"Smoothness **{alike:z.2f}**: {kind}."
     if way == "random":
-        return f"{len(filters)} filters of {filters.shape[2]}×{filters.shape[3]}, as drawn at random. {look}"
+        return f"The first layer's {len(filters)} filters, as drawn at random. {look}"
     if way == "frozen":
         return f"As learned from {shared.source(scene.settings)}. {look}"
     if (start := arrived.get(STARTS[way])) is None:
         return look
-    moved = np.linalg.norm(filters - start) / np.linalg.norm(start)
-    return (
-        f"{scene.result.labelled:,} labels moved those on the left by **{moved:.1%}** of their length. {look}"
-    )
+    moved = float(np.linalg.norm(filters - start) / np.linalg.norm(start))
+    return f"Training changed those on the left by **{percent(moved)}**. {look}"
 
 
 def maths(scene: FrozenScene) -> str:
@@ -83,8 +86,9 @@ def maths(scene: FrozenScene) -> str:
     return (
         f"A filter is a {side}×{side} pattern that slides over the image, and answers most where the image "
         f"matches it. Each is drawn against its own largest weight. {key}.\n\n"
-        "An edge or a patch of colour changes little from one weight to the next, and noise does not. "
-        "Over all pairs $(w, w')$ side by side or one above the other,\n\n"
+        "Networks trained on ImageNet, from AlexNet to ResNet-18, learn edges and patches of colour here. "
+        "Those change little from one weight to the next, unlike noise. Over all pairs $(w, w')$ side by "
+        "side or one above the other, the smoothness is\n\n"
         r"$$r = \frac{\sum w\,w'}{\sqrt{\sum w^2 \sum w'^2}}$$"
         f"\n\n$${found}$$"
     )

@@ -35,7 +35,7 @@ def _poor_source(scene: FrozenScene) -> Outcome:
 
 
 def _head_start(scene: FrozenScene) -> Outcome:
-    tuned, scratch = (r.training[way] for r in scene.results.values() for way in r.training)
+    tuned, scratch = (shared.courses(scene)[way] for way in ("fine-tuned", "scratch"))
     gaps = [a - b for a, b in zip(tuned.accuracy, scratch.accuracy, strict=True)]
     widest = gaps.index(max(gaps))
     return Outcome(
@@ -69,7 +69,7 @@ GUIDES = (
     Guide(
         "poor-source",
         "Now use features learned on digits for clothes, with 10 labels a class. What is gained?",
-        ("Over 5 points again", "Next to nothing"),
+        ("Over 5 points again", "Next to nothing, or a loss"),
         expected=1,
         link={"dataset": "fashion", "train_per_class": 10, "view": "depth"},
         outcome=_poor_source,

@@ -10,7 +10,7 @@ from app.figures.marks import curve
 from app.figures.panel import Trace
 from app.lessons.scene import Scene
 from engine.continual import backbone
-from engine.transfer.records import Frozen, FrozenFeaturesResult
+from engine.transfer.records import Frozen, FrozenFeaturesResult, Training
 from engine.transfer.settings import METHODS, FrozenFeaturesSettings
 
 FrozenScene = Scene[FrozenFeaturesSettings, FrozenFeaturesResult]
@@ -62,6 +62,11 @@ def accuracy(scene: FrozenScene) -> dict[str, dict[int, float]]:
     """Of the ways that have arrived."""
     arrived = {way: points for result in scene.results.values() for way, points in result.accuracy.items()}
     return {way: arrived[way] for way in WAYS if way in arrived}
+
+
+def courses(scene: FrozenScene) -> dict[str, Training]:
+    """Of the whole networks that have arrived."""
+    return {way: course for result in scene.results.values() for way, course in result.training.items()}
 
 
 def source(settings: FrozenFeaturesSettings) -> str:

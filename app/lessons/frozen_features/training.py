@@ -21,12 +21,8 @@ def runs(settings: FrozenFeaturesSettings) -> Runs:
     return shared.runs_of(settings, "fine-tuned", "scratch")
 
 
-def _courses(scene: FrozenScene) -> dict[str, Training]:
-    return {way: course for result in scene.results.values() for way, course in result.training.items()}
-
-
 def draw(scene: FrozenScene) -> list[Panel]:
-    courses = _courses(scene)
+    courses = shared.courses(scene)
     pauses = next(iter(courses.values())).steps
     across = axis("Steps", 0, 1.04 * pauses[-1], showgrid=False)
     return [_loss(scene, pauses, across), _accuracy(courses, pauses, across), _moved(scene, pauses)]
@@ -37,7 +33,7 @@ def _said(values: dict[str, float], form: str) -> str:
 
 
 def _loss(scene: FrozenScene, pauses: list[int], across: Axis) -> Panel:
-    losses = {way: course.losses for way, course in _courses(scene).items()}
+    losses = {way: course.losses for way, course in shared.courses(scene).items()}
 
     def until(step: int) -> list[Trace]:
         return [
@@ -75,7 +71,7 @@ def _accuracy(courses: dict[str, Training], pauses: list[int], across: Axis) -> 
 
 
 def _moved(scene: FrozenScene, pauses: list[int]) -> Panel:
-    courses, stages = _courses(scene), list(scene.settings.architecture.stages)
+    courses, stages = shared.courses(scene), list(scene.settings.architecture.stages)
 
     def step(index: int) -> Step:
         traces = [
@@ -104,6 +100,7 @@ def _moved(scene: FrozenScene, pauses: list[int]) -> Panel:
 
 def maths(scene: FrozenScene) -> str:
     settings, classes = scene.settings, len(scene.result.class_names)
+    weights = next(iter(shared.courses(scene).values())).weights
     return (
         r"Both networks minimise the same loss with Adam, over the backbone $\theta$ and a new head $W, b$, "
         "on the same batches:\n\n"
@@ -112,7 +109,10 @@ def maths(scene: FrozenScene) -> str:
         f"Over the $T = {settings.steps}$ steps, each rate fades as\n\n"
         r"$$\eta_t = \tfrac12\,\eta_0\,\bigl(1 + \cos(\pi t / T)\bigr)$$"
         f"\n\nHere $\\eta_0$ is {HEAD_LR:g} for the head, {settings.body_lr('scratch'):g} for random weights "
-        f"and {settings.body_lr('fine-tuned'):g} for pretrained ones."
+        f"and {settings.body_lr('fine-tuned'):g} for pretrained ones.\n\n"
+        f"There are {weights:,} weights to set from {scene.result.labelled:,} labelled images. With more "
+        "weights than labels, a network can learn the images by heart, so a loss near 0 need not mean a high "
+        "test accuracy. A pretrained start leaves the labels less to decide."
     )
 
 

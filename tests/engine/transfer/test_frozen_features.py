@@ -65,6 +65,7 @@ def test_training_starts_from_the_frozen_networks_and_moves_every_stage():
         assert 0 < np.abs(result.filters[way] - result.filters[start]).max() < 0.02
         assert np.abs(result.filters[way] - result.filters[other]).max() > 0.1
         assert result.training[way].moved[-1].min() > 0
+        assert result.training[way].weights == 416 + 4640 + 36_992 + 5130  # three convolutions and the head
         assert result.training[way].losses[0] == pytest.approx(np.log(10))
 
 
