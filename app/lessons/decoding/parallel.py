@@ -115,7 +115,7 @@ def maths(scene: PassesScene) -> str:
         "\n\nOne core does the cells of a round in turn, so there an RNN can keep up with the masked pass. "
         "The rounds tell on a GPU, where a whole round is a few large matrix products: that is why "
         "transformers can be trained on so much text. Each time shown is the quickest of its tries, from "
-        "when this result was made."
+        "when this result was made. A busy machine stretches the longer ones most."
     )
 
 

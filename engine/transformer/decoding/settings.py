@@ -97,7 +97,9 @@ class DecodingSettings(DecoderSettings):
 
     def unused(self) -> set[str]:
         unused = set(self.defaults()) - READS[self.study] - {"study"}
-        return unused | {"top_k", "seed"} if self.study == "generation" and not self.temperature else unused
+        if self.study == "generation" and (not self.temperature or self.top_k == 1):  # nothing is drawn
+            unused |= {"seed", "temperature" if self.temperature else "top_k"}
+        return unused
 
     def only(self, study: str) -> "DecodingSettings":
         """One study, with nothing left of the others' settings, which may hold a viewer's text."""

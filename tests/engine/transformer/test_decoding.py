@@ -113,6 +113,13 @@ def test_the_seed_matters_unless_the_temperature_is_zero():
     assert story(seed=0, temperature=0).metrics == story(seed=1, temperature=0, top_k=2).metrics
 
 
+def test_with_one_candidate_the_seed_and_the_temperature_are_unused():
+    assert story(top_k=1, temperature=3, seed=1).metrics == story(temperature=0).metrics
+    hidden = {"seed", "temperature", "top_k"} & DecodingSettings(study="generation", top_k=1).unused()
+    assert hidden == {"seed", "temperature"}
+    assert "temperature" not in DecodingSettings(study="generation", top_k=1, temperature=0).unused()
+
+
 def test_writing_stops_at_the_end_token(monkeypatch):
     third = story(temperature=0).choices[2].token
     monkeypatch.setattr("engine.transformer.decoding.story.begin_id", lambda model: third)
