@@ -46,7 +46,11 @@ def write(run: Run, folder: Path) -> Path:
     """Returns the handout's path. It holds every view that this one run is enough for."""
     name = run.settings.experiment
     lesson = catalog.load(name)
-    link, finished = Link(lesson, run.settings, lesson.views[0]), {run.settings: run.result}.get
+    link = Link(lesson, run.settings, lesson.views[0])
+
+    def finished(settings: Settings) -> Result | None:
+        return run.result if run.settings.covers(settings) else None
+
     drawn = sections(link, finished)
     with _writing(folder):
         metrics = {"metric": list(run.metrics), "value": list(run.metrics.values())}

@@ -138,6 +138,10 @@ class Settings(BaseModel):
         """What was left out of a person's own data, or changed in it."""
         return []
 
+    def covers(self, other: Self) -> bool:
+        """Whether this run's result holds all that the other's would."""
+        return self == other
+
     def cost(self) -> float:
         """Roughly how many seconds of one core the run takes. The queue and the app's limit go by it."""
         return 1.0

@@ -80,6 +80,9 @@ class FrozenFeaturesSettings(ImageSettings):
     def measures(self, method: str) -> bool:
         return self.method in ("all", method)
 
+    def covers(self, other: "FrozenFeaturesSettings") -> bool:
+        return self.measures(other.method) and self.but(method=other.method) == other
+
     def counts(self) -> list[int]:
         """The labels a class at which accuracy is measured."""
         most = min(self.train_per_class, max(self.listing().train_counts))

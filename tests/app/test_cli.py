@@ -84,15 +84,15 @@ def test_a_port_in_use_is_named(capsys):
 
 
 def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
-    main(["run", page, "--json", "--out", str(tmp_path / "new")])
+    as_its_page_runs = ["transfer=true"] if page == "compare" else []
+    main(["run", page, *as_its_page_runs, "--json", "--out", str(tmp_path / "new")])
     metrics = json.loads(capsys.readouterr().out)["metrics"]
     with (tmp_path / "new" / f"{page}-metrics.csv").open(encoding="utf-8-sig") as file:
         assert [row["metric"] for row in csv.DictReader(file)] == list(metrics)
     handout = (tmp_path / "new" / f"{page}.html").read_text(encoding="utf-8")
     assert all(f"<li>{name}: " in handout for name in metrics)
-    if page not in ("compare", "frozen-features"):  # whose views need other runs than the default one
-        assert "<section>" in handout
-        assert len(list((tmp_path / "new").glob("*.csv"))) > 1
+    assert "<section>" in handout
+    assert len(list((tmp_path / "new").glob("*.csv"))) > 1
 
 
 def test_text_in_a_csv_file_cannot_become_a_formula():

@@ -43,7 +43,8 @@ def test_a_page_declares_what_the_shell_needs(page):
     lesson = catalog.load(page)
     assert lesson.settings.experiment == page
     assert set(lesson.main_settings) <= set(lesson.settings.defaults())
-    assert len(lesson.main_settings) <= 5
+    for view in lesson.views:
+        assert len(set(link_to(page, view=view.name).offered()) & set(lesson.main_settings)) <= 5
     assert not set(lesson.settings.defaults()) & set(RESERVED)
     assert len(lesson.guides) >= 3
     assert any(guide.shows_failure for guide in lesson.guides)

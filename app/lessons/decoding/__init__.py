@@ -7,7 +7,7 @@ from engine.transformer.decoding.settings import DecodingSettings
 
 LESSON = Lesson(
     DecodingSettings,
-    main_settings=("steps", "length", "layers", "temperature", "top_k"),
+    main_settings=("steps", "length", "layers", "model", "temperature", "top_k"),
     views=(losses.VIEW, looks.VIEW, guesses.VIEW, generate.VIEW, cache.VIEW, parallel.VIEW),
     guides=GUIDES,
     sources=(
