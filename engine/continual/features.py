@@ -9,11 +9,10 @@ import numpy as np
 
 from engine.continual import backbone
 from engine.continual.settings import StreamSettings
-from engine.continual.tasks import TaskData
+from engine.continual.tasks import TaskData, as_tensors
 from engine.data import images
 from engine.data.images import ImageSet
 from engine.data.streams import Stream
-from engine.devices import to_tensor
 from engine.downloads import Download
 from engine.errors import BadSetting
 from engine.experiment import Context, Progress, no_progress
@@ -144,13 +143,5 @@ def typical_size(stream: Stream, features: Extractor) -> float:
 
 def encoded(stream: Stream, features: Extractor, device: str, scale: float | None = None) -> list[TaskData]:
     """The tasks with features in place of images, all divided by one number so that they are about 1."""
-    scale = scale or typical_size(stream, features)
-    old = np.zeros(len(stream.class_names), bool)
-    tasks = []
-    for index, task in enumerate(stream.tasks):
-        own = np.isin(np.arange(len(old)), task.classes)
-        x, x_test = (features.extract(part.images) / scale for part in (task.train, task.test))
-        arrays = (x, task.train.labels, x_test, task.test.labels, own, old)
-        tasks.append(TaskData(index, *(to_tensor(array, device) for array in arrays)))
-        old = old | own
-    return tasks
+    size = scale or typical_size(stream, features)
+    return as_tensors(stream, lambda pictures: features.extract(pictures) / size, device)

@@ -1,4 +1,4 @@
-"""Joint training: the ceiling that continual learners are held against."""
+"""Joint training: the yardstick that continual learners are held against."""
 
 from engine.continual.heads import MaskedClassifier, MaskedReplay
 from engine.continual.tasks import TaskData

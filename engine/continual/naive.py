@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from engine.continual.loop import Batch, Method
-from engine.continual.networks import Classifier
+from engine.continual.networks import Classifier, state_bytes
 from engine.continual.tasks import TaskData, only
 
 
@@ -23,3 +23,6 @@ class Naive(Method):
 
     def logits(self, x: Tensor, task: TaskData) -> Tensor:
         return self.network(x)
+
+    def stored_bytes(self) -> int:
+        return state_bytes(self.network)

@@ -29,10 +29,6 @@ class Replay(Naive):
             return task.x, task.y
         return torch.cat([task.x, self.memory[0]]), torch.cat([task.y, self.memory[1]])
 
-    def memory_bytes(self) -> int:
-        """An image is stored as a byte a pixel, and one for its label."""
-        return self.memory[0].numel() + len(self.memory[1]) if self.memory else 0
-
     def rehearse(self, batch: Batch) -> Batch:
         """Balanced replay: every step sees as many old examples as new ones."""
         if self.memory is None or not self.balanced:
@@ -58,3 +54,7 @@ class Replay(Naive):
         turn = (is_class.cumsum(dim=0) * is_class).sum(dim=1)  # 1 for each class's first, 2 for its second…
         kept = order[turn.argsort(stable=True)[: self.capacity]]
         self.memory = x[kept], y[kept]
+
+    def stored_bytes(self) -> int:
+        """An image is stored as a byte a pixel, and one for its label."""
+        return super().stored_bytes() + sum(part.numel() for part in self.memory or ())

@@ -1,6 +1,7 @@
 """Settings that continual-learning experiments share. A subclass restates one to change its default."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import ceil
 from typing import Annotated, Any, ClassVar
 
@@ -16,12 +17,21 @@ from engine.settings import About
 ALL = 10_000  # more images than any class has
 MOST_TASKS = 10
 
-StreamKind = Annotated[str, About("Task stream", "How the data is made into tasks.", choices=streams.STREAMS)]
+StreamKind = Annotated[
+    str,
+    About(
+        "Task stream",
+        "Each task brings new classes (split), or the same ones with their pixels permuted or rotated. "
+        "Mixed is four fixed tasks of digits and clothes.",
+        choices=streams.STREAMS,
+    ),
+]
 Tasks = Annotated[
     int, About("Tasks", "How many tasks arrive, one after another.", 2, MOST_TASKS, range(2, MOST_TASKS + 1))
 ]
 Rotation = Annotated[
-    float, About("Rotation", "Degrees between one task and the next.", 0, 180, (2, 5, 10, 20, 30, 45, 90))
+    float,
+    About("Rotation", "Degrees from one rotated task to the next.", 0, 180, (2, 5, 10, 20, 30, 45, 90)),
 ]
 TrainPerClass = Annotated[
     int,
@@ -47,7 +57,12 @@ LearningRate = Annotated[
     ),
 ]
 Optimizer = Annotated[
-    str, About("Optimiser", "Started afresh for each task.", choices={"sgd": "SGD", "adam": "Adam"})
+    str,
+    About(
+        "Optimiser",
+        "The rule that turns a gradient into a step. It starts afresh with each task.",
+        choices={"sgd": "SGD", "adam": "Adam"},
+    ),
 ]
 Hidden = Annotated[
     int, About("Units a layer", "Width of both hidden layers.", 2, 2000, (16, 32, 64, 100, 128, 256, 400))
@@ -56,7 +71,7 @@ Memory = Annotated[
     int,
     About(
         "Memory",
-        "Old examples kept for replay, in all, shared evenly among the classes.",
+        "Old examples kept for replay, in all, shared evenly among the classes seen so far.",
         low=0,
         high=60_000,
         stops=(0, 20, 50, 100, 200, 500, 1000, 2000),
@@ -70,6 +85,11 @@ ReplayMode = Annotated[
         choices={"appended": "Appended", "balanced": "Balanced"},
     ),
 ]
+
+
+def reworded(setting: Any, **words: Any) -> About:
+    """A shared setting's bounds and stops, under another title or help."""
+    return replace(setting.__metadata__[0], **words)
 
 
 class SplitSettings(ImageSettings):

@@ -1,5 +1,6 @@
 """A stream's tasks as tensors, moved to the device once a run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,12 +28,16 @@ class TaskData:
 
 
 def on_device(stream: Stream, device: str) -> list[TaskData]:
-    scale = stream.scaling
+    return as_tensors(stream, stream.scaling, device)
+
+
+def as_tensors(stream: Stream, inputs: Callable[[np.ndarray], np.ndarray], device: str) -> list[TaskData]:
+    """`inputs` turns uint8 images into what the learner is given."""
     old = np.zeros(len(stream.class_names), bool)
     tasks = []
     for index, task in enumerate(stream.tasks):
         own = np.isin(np.arange(len(old)), task.classes)
-        arrays = (scale(task.train.images), task.train.labels, scale(task.test.images), task.test.labels)
+        arrays = (inputs(task.train.images), task.train.labels, inputs(task.test.images), task.test.labels)
         tasks.append(TaskData(index, *(to_tensor(array, device) for array in (*arrays, own, old))))
         old = old | own
     return tasks

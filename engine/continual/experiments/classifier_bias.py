@@ -11,7 +11,7 @@ from engine.continual.last_layer import LastLayer
 from engine.continual.loop import Moment, train
 from engine.continual.lucir import Lucir
 from engine.continual.naive import Naive
-from engine.continual.networks import Classifier, state_bytes
+from engine.continual.networks import Classifier
 from engine.continual.replay import Replay
 from engine.continual.settings import Memory, Optimizer, ReplayMode, SplitSettings
 from engine.continual.stored_classifier import StoredClassifier, weights_of
@@ -37,7 +37,12 @@ class ClassifierBiasSettings(SplitSettings):
     experiment = "classifier-bias"
 
     method: Annotated[
-        str, About("Method", "Every method but naive also replays the memory.", choices=METHODS)
+        str,
+        About(
+            "Method",
+            "What is done about the bias. Naive does nothing; every other method replays the memory.",
+            choices=METHODS,
+        ),
     ] = "naive"
     memory: Memory = 200
     replay: ReplayMode = "appended"
@@ -131,8 +136,7 @@ def report(settings: ClassifierBiasSettings, stream: Stream, context: Context) -
     grids = scores.both_grids(
         method, tasks, train(method, tasks, settings, context, settings.optimizer, moments=1)
     )
-    memory = method.memory_bytes() if isinstance(method, Replay) else 0
-    return scores.Report(*grids, state_bytes(method.network) + memory)
+    return scores.Report(*grids, method.stored_bytes())
 
 
 def run(settings: ClassifierBiasSettings, context: Context) -> ClassifierBiasResult:

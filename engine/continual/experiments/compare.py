@@ -18,6 +18,7 @@ from engine.continual.settings import (
     StreamSettings,
     Tasks,
     TrainPerClass,
+    reworded,
 )
 from engine.data.image_settings import ImageSettings
 from engine.errors import BadSetting
@@ -37,10 +38,16 @@ class CompareSettings(ImageSettings):
     tasks: Tasks = 5
     rotation: Rotation = 30.0
     train_per_class: TrainPerClass = 200
-    epochs: Epochs = 3
+    epochs: Annotated[
+        int, reworded(Epochs, help="Passes over each task's data. Streaming LDA always makes one.")
+    ] = 3
     memory: Memory = 200
     transfer: Annotated[
-        bool, About("Forward transfer", "Also learn each task alone, to see what the earlier ones gave it.")
+        bool,
+        About(
+            "Forward transfer",
+            "Also learn each task alone, to measure forward transfer and the bytes that a task adds.",
+        ),
     ] = True
 
     @property

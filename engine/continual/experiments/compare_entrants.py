@@ -29,6 +29,7 @@ class Entrant:
     module: ModuleType
     fixed: Mapping[str, Value] = field(default_factory=dict)
     needs_label: bool = False
+    pretrained: bool = False
 
     @property
     def settings(self) -> type[Settings]:
@@ -48,13 +49,13 @@ ENTRANTS = {
     "weight-aligning": Entrant(
         "Weight aligning", classifier_bias, {"method": "weight-aligning", "replay": "balanced"}
     ),
-    "cwr": Entrant("CWR*", cwr),
-    "slda": Entrant("Streaming LDA", slda),
+    "cwr": Entrant("CWR*", cwr, pretrained=True),
+    "slda": Entrant("Streaming LDA", slda, pretrained=True),
     "expert-gate": Entrant("Expert Gate", expert_gate),
     "joint": Entrant("Joint", forgetting, {"method": "joint"}),
     "heads": Entrant("A head a task", forgetting, {"heads": "per-task"}, needs_label=True),
     "progressive-networks": Entrant("Progressive", progressive_networks, needs_label=True),
-    "piggyback": Entrant("Piggyback", piggyback, needs_label=True),
+    "piggyback": Entrant("Piggyback", piggyback, needs_label=True, pretrained=True),
     "supsup": Entrant("SupSup", supsup, needs_label=True),
     "packnet": Entrant("PackNet", packnet, needs_label=True),
     "hat": Entrant("HAT", hat, needs_label=True),

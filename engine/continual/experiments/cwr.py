@@ -16,7 +16,7 @@ from engine.continual.features import LastLayerSettings, encoded, extractor, typ
 from engine.continual.head_scores import HeldOut, Progression
 from engine.continual.loop import train
 from engine.continual.plain_head import PlainHead
-from engine.continual.settings import LearningRate
+from engine.continual.settings import BatchSize, Epochs, LearningRate, Tasks, TrainPerClass, reworded
 from engine.continual.tasks import TaskData
 from engine.data import repeats, streams
 from engine.data.image_settings import Misfit
@@ -38,7 +38,8 @@ class CwrSettings(LastLayerSettings):
         str,
         About(
             "Stream",
-            "What each batch brings: new classes, new images of the same classes, or both.",
+            "What each batch brings: new classes, new images of the same classes, or both. "
+            "On a permuted, rotated or mixed stream, a batch is a task.",
             choices={
                 **repeats.SCENARIOS,
                 **{kind: name for kind, name in streams.STREAMS.items() if kind != "split"},
@@ -46,14 +47,28 @@ class CwrSettings(LastLayerSettings):
         ),
     ] = "repeats"
     tasks: Annotated[
-        int, About("Batches", "How many batches of data arrive, one after another.", 2, 10, range(2, 11))
+        int, reworded(Tasks, title="Batches", help="How many batches of data arrive, one after another.")
     ] = 5
+    train_per_class: Annotated[
+        int,
+        reworded(
+            TrainPerClass,
+            help="The most training images of a class, shared among the batches that it visits. "
+            "A permuted or rotated batch has them all.",
+        ),
+    ] = 500
+    epochs: Annotated[int, reworded(Epochs, help="Passes over each batch.")] = 3
     batch_size: Annotated[
-        int, About("Minibatch size", "Examples in one step of SGD.", 1, 4096, (16, 32, 64, 128, 256))
+        int, reworded(BatchSize, title="Minibatch size", help="Examples in one step of SGD.")
     ] = 64
-    lr: LearningRate = 0.03
+    lr: Annotated[float, reworded(LearningRate, help="The size of each step of SGD, for both heads.")] = 0.03
     backbone: Annotated[
-        str, About("Backbone", "After the first batch it is always fixed.", choices=BACKBONES)
+        str,
+        About(
+            "Backbone",
+            "Whether the small CNN learns from the first batch. After that it is always fixed.",
+            choices=BACKBONES,
+        ),
     ] = "fixed"
 
     @property

@@ -32,7 +32,8 @@ class ForgettingSettings(StreamSettings):
         str,
         About(
             "Method",
-            "Replay keeps a few old images, LwF imitates its earlier self, and joint keeps every image.",
+            "Naive does nothing to remember, replay keeps a few old images, LwF imitates its earlier self, "
+            "and joint keeps every image.",
             choices=METHODS,
         ),
     ] = "naive"
@@ -40,7 +41,7 @@ class ForgettingSettings(StreamSettings):
         str,
         About(
             "Heads",
-            "A head a task needs the task label to pick a head, so it is only scored with the label given.",
+            "One output layer for all tasks, or one for each, scored only with the task label given.",
             choices={"single": "One", "per-task": "One a task"},
         ),
     ] = "single"
@@ -144,14 +145,10 @@ def make_method(settings: ForgettingSettings, network: MaskedClassifier) -> Mask
 
 
 def report(settings: ForgettingSettings, stream: Stream, context: Context) -> scores.Report:
-    """An image is stored as a byte a pixel and one for its label. LwF's teacher is made anew each task."""
+    """LwF's teacher is made anew for each task, so it does not count as stored."""
     learner = Learner(settings, stream, context)
-    rows = [learner.accuracies(moment.task) for moment in learner.learn(moments=1) if moment.done == 1]
-    grid, grid_task_given = np.stack(rows, axis=1)
-    weights = sum(p.numel() * p.element_size() for p in learner.network.parameters())
-    images = len(stored[1]) if (stored := learner.stored()) else 0
-    stored_bytes = weights + images * (stream.pixels + 1)
-    return scores.Report(None if settings.needs_label else grid, grid_task_given, stored_bytes)
+    free, given = scores.both_grids(learner.method, learner.tasks, learner.learn(moments=1))
+    return scores.Report(None if settings.needs_label else free, given, learner.method.stored_bytes())
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from typing import Annotated, ClassVar
 
 from engine.continual.features import LastLayerSettings
-from engine.continual.settings import LearningRate
+from engine.continual.settings import BatchSize, LearningRate, reworded
 from engine.continual.slda import COVARIANCES, UPDATES
 from engine.settings import About
 
@@ -30,8 +30,8 @@ class SldaSettings(LastLayerSettings):
         str,
         About(
             "Covariance",
-            "All of it; only the variances; all of it, but only from the first task; or the identity, "
-            "which gives the nearest class mean.",
+            "The whole matrix; only its variances; the whole, fixed after the first task (in 2-D, after 30 "
+            "points); or none, which gives the nearest class mean.",
             choices=COVARIANCES,
         ),
     ] = "full"
@@ -50,21 +50,28 @@ class SldaSettings(LastLayerSettings):
         str,
         About(
             "Update",
-            "The paper weighs an example by the count of all examples so far. "
-            "With its own class's count, the result is exactly batch LDA's.",
+            "The paper weighs an example in the covariance by the count of all examples so far. "
+            "With its own class's count, a full covariance is exactly batch LDA's.",
             choices=UPDATES,
         ),
     ] = "paper"
     order: Annotated[
         str,
-        About("Order", "Task by task (in 2-D, class by class), the reverse, or all mixed.", choices=ORDERS),
+        About(
+            "Order",
+            "How the examples arrive: task by task (in 2-D, class by class), the reverse, or all mixed.",
+            choices=ORDERS,
+        ),
     ] = "forwards"
     plane: Annotated[
         bool,
         About("2-D points", "Learn three classes of points in a plane, so that every step can be drawn."),
     ] = False
-    clouds: Annotated[str, About("Points", "The shape of the three classes.", choices=CLOUDS)] = "tilted"
-    lr: LearningRate = 0.03  # of the SGD head
+    clouds: Annotated[
+        str, About("Points", "The shape of the three classes of 2-D points.", choices=CLOUDS)
+    ] = "tilted"
+    batch_size: Annotated[int, reworded(BatchSize, help="Examples in one step of the SGD head.")] = 64
+    lr: Annotated[float, reworded(LearningRate, help="The size of each step of the SGD head.")] = 0.03
 
     @property
     def batch_shrinkage(self) -> float:

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -51,3 +53,9 @@ def test_stored_bytes_by_hand():
 def test_a_pairing_that_makes_no_sense_is_refused(method, stream):
     with pytest.raises(BadSetting, match="stream: "):
         SMALL.but(method=method, stream=stream)
+
+
+@pytest.mark.parametrize("method", ENTRANTS)
+def test_a_method_is_marked_as_pretrained_if_it_cannot_take_the_stream_that_its_backbone_saw(method):
+    with pytest.raises(BadSetting, match="seen") if ENTRANTS[method].pretrained else nullcontext():
+        SMALL.but(method=method, stream="mixed")
