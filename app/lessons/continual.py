@@ -1,7 +1,7 @@
 """Words and controls that the continual-learning pages share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from app.lessons.scene import Scene
 from engine.continual.loop import Moment
@@ -45,3 +45,31 @@ def task_label_known(scene: Scene) -> bool:
 def points(share: float) -> str:
     count = round(100 * abs(share))
     return f"{count} point{'s' * (count != 1)}"
+
+
+def shown_gap(share: float, other: float) -> float:
+    """The difference that a reader gets from the two rounded percentages."""
+    return (round(100 * share) - round(100 * other)) / 100
+
+
+def kilobytes(value: float) -> str:
+    return f"{value / 1000:.1f}\u00a0MB" if value >= 1000 else f"{value:.{0 < value < 10:d}f}\u00a0kB"
+
+
+def listed(names: Sequence[str], plural: str) -> str:
+    """One or two by name, and more by their number."""
+    return " and ".join(names) if len(names) <= 2 else f"{len(names)} {plural}"
+
+
+def level_with(values: Mapping[str, float], value: float, written: Callable[[float], str]) -> list[str]:
+    """All whose value reads as this one does, so that a tie is never told as a win."""
+    return [name for name, other in values.items() if written(other) == written(value)]
+
+
+def extremes(values: Mapping[str, float], written: Callable[[float], str], plural: str = "methods") -> str:
+    """A sentence on the lowest value and the highest, and whose they are."""
+    low, high = min(values.values()), max(values.values())
+    lowest, highest = (listed(level_with(values, end, written), plural) for end in (low, high))
+    if written(low) == written(high):
+        return f"**{written(low)}** for {'all ' * (len(values) > 2)}{lowest}."
+    return f"From **{written(low)}** ({lowest}) to **{written(high)}** ({highest})."

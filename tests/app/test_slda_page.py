@@ -41,3 +41,12 @@ def test_the_map_never_offers_a_class_twice():
     controls = drawn(PAGE, view="images", first=6).scene.controls
     assert len({control.value for control in controls.values()}) == 3
     assert 6 not in controls["second"].options
+
+
+def test_the_maths_says_when_the_covariance_is_not_updated():
+    def maths(covariance):
+        return link_to(PAGE).view.maths(drawn(PAGE, covariance=covariance).scene)
+
+    assert "fixed after the first 30 examples" in maths("fixed")
+    assert "update is left out" in maths("none")
+    assert "Here" not in maths("full")

@@ -17,10 +17,10 @@ LESSON = Lesson(
         "Learning*, CVPR 2020: weight aligning.",
     ),
     simplified=(
-        "The papers train ResNets on 100 or more classes; this is a network of two hidden layers on ten. "
-        "The memory is drawn at random, not by herding. LUCIR's new class vectors start at random, not at "
-        "the class means. Weight aligning runs without its paper's distillation loss and weight clipping. "
-        "It gains little here, and can do harm: with replay, this network's old vectors are often as long as "
-        "the new ones, or longer."
+        "The papers train ResNets on 100 or more classes; this is a network of two hidden layers, by default "
+        "on ten. The memory is drawn at random, where they pick typical images. LUCIR's new class vectors "
+        "start at random, not at the class means. Weight aligning runs without its paper's distillation loss "
+        "and weight clipping, and leaves the biases as they are. It gains little here, and can do harm: with "
+        "replay, this network's old vectors are often as long as the new ones, or longer."
     ),
 )

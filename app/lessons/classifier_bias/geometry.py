@@ -3,14 +3,16 @@
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import axis, bars, figure, literal, named_axis, share_axis
+from app.figures.basics import axis, bars, figure, named_axis, share_axis
+from app.figures.class_marks import class_badges, class_dash, class_hatch, class_points, regions
 from app.figures.panel import Panel, Trace
 from app.lessons.classifier_bias.shared import BiasScene
-from app.lessons.continual import class_in_maths
+from app.lessons.continual import class_in_maths, room_for
 from app.lessons.lesson import View
 from engine.continual.experiments.classifier_bias import ClassifierBiasSettings, Snapshot
 from engine.continual.last_layer import LastLayer
 
+HEIGHT = 380
 DRAWN_POINTS = 400
 STRETCHES = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0)
 
@@ -44,35 +46,38 @@ def draw(scene: BiasScene) -> list[Panel]:
     shares = [np.bincount(predicted, minlength=len(names)) / len(labels) for predicted in (before, after)]
 
     reach = 1.1 * float(np.quantile(np.abs(features), 0.98)) or 1.0
-    magnify = 0.55 * reach / trained.norms.max()
-    every = max(1, len(labels) // DRAWN_POINTS)
+    magnify = 0.7 * reach / trained.norms.max()
+    classes, tips = np.arange(len(names)), magnify * edited.weight
+    every, height = max(1, len(labels) // DRAWN_POINTS), room_for(len(names), HEIGHT)
     traces = [
-        *(_region(k, corners) for k, corners in enumerate(edited.regions(10 * reach)) if len(corners)),
-        *(_points(k, name, features[::every][labels[::every] == k]) for k, name in enumerate(names)),
-        *(_arrow(k, magnify * vector, k == chosen) for k, vector in enumerate(edited.weight)),
+        *regions(edited, classes, 10 * reach),
+        *(class_points(k, features[::every][labels[::every] == k], 6, 0.75, n) for k, n in enumerate(names)),
+        *(_arrow(k, tip, k == chosen) for k, tip in enumerate(tips)),
+        class_badges(classes, tips + 0.08 * reach * edited.normalised().weight, 11, 1),
     ]
     plane = figure(
         traces,
-        axis("Feature 1", -reach, reach, showgrid=False),
-        axis("Feature 2", -reach, reach, showgrid=False, scaleanchor="x"),
-        380,
+        axis("Feature 1", -reach, reach, showgrid=False, zeroline=False),
+        axis("Feature 2", -reach, reach, showgrid=False, zeroline=False, scaleanchor="x"),
+        height,
         legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "itemsizing": "constant"},
     )
     accuracy = f"Accuracy is **{(after == labels).mean():.0%}**"
     if (before != after).any():
         accuracy += f", against {(before == labels).mean():.0%} as trained"
     won = bars(
-        np.arange(len(names)),
+        classes,
         shares[1],
-        [theme.class_colour(k) for k in range(len(names))],
+        [theme.class_colour(k) for k in classes],
         ".0%",
         across=True,
+        hatch=[class_hatch(k) for k in classes],
     )
     return [
         Panel(
             "Test images in a network with only two features",
             plane,
-            f"Arrows are the class vectors, drawn {magnify:.1f} times their length, and shading is the class "
+            f"Arrows are the class vectors, drawn {magnify:.3g} times their length, and shading is the class "
             f"that wins there. {accuracy}.",
             {"class": names, "w1": edited.weight[:, 0], "w2": edited.weight[:, 1], "bias": edited.bias},
             width=8,
@@ -83,7 +88,7 @@ def draw(scene: BiasScene) -> list[Panel]:
                 [won],
                 share_axis("Share of test images", tickvals=[0, 0.5, 1]),
                 named_axis("", names, downwards=True),
-                380,
+                height,
             ),
             f"{names[chosen]} wins **{shares[1][chosen]:.0%}** of the images"
             + (f", against {shares[0][chosen]:.0%} as trained." if (before != after).any() else "."),
@@ -91,23 +96,6 @@ def draw(scene: BiasScene) -> list[Panel]:
             width=4,
         ),
     ]
-
-
-def _region(label: int, corners: np.ndarray) -> Trace:
-    shading = {"fill": "toself", "fillcolor": theme.class_colour(label), "opacity": 0.16, "mode": "none"}
-    return {"x": corners[:, 0], "y": corners[:, 1], "showlegend": False, "hoverinfo": "skip", **shading}
-
-
-def _points(label: int, name: str, points: np.ndarray) -> Trace:
-    marker = {"color": theme.class_colour(label), "symbol": theme.symbol(label), "size": 6, "opacity": 0.75}
-    return {
-        "x": points[:, 0],
-        "y": points[:, 1],
-        "name": literal(name),
-        "mode": "markers",
-        "marker": marker,
-        "hoverinfo": "name",
-    }
 
 
 def _arrow(label: int, tip: np.ndarray, chosen: bool) -> Trace:
@@ -120,7 +108,7 @@ def _arrow(label: int, tip: np.ndarray, chosen: bool) -> Trace:
         "opacity": 1,
         "line": {"color": theme.INK, "width": 1},
     }
-    line = {"color": colour, "width": 5 if chosen else 3}
+    line = {"color": colour, "width": 5 if chosen else 3, "dash": class_dash(label)}
     return {
         "x": [0, tip[0]],
         "y": [0, tip[1]],

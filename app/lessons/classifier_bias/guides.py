@@ -42,12 +42,12 @@ def _equal_norms(scene: BiasScene) -> Outcome:
 GUIDES = (
     Guide(
         "longer",
-        "Ten classes arrive two at a time, and none returns. Which end with the longest weight vectors?",
-        ("The first two", "The last two", "All are alike"),
-        1,
-        {},
-        _longer,
-        "Each step pulls the right class's vector towards the features. Old classes are never right again.",
+        "Ten classes arrive two at a time, and none returns. Whose weight vectors end longer, on average?",
+        ("The first eight", "The last two", "All are alike"),
+        expected=1,
+        link={},
+        outcome=_longer,
+        why="Each step adds the features to the right class's vector. Old classes are never right again.",
     ),
     Guide(
         "task-label",
@@ -60,7 +60,7 @@ GUIDES = (
     ),
     Guide(
         "small-memory",
-        "Replay 20 images of each old class beside 500 of each new one. What does that gain?",
+        "Keep 200 old images, and shuffle them in among each task's 1,000 new ones. What does that gain?",
         ("A few points of accuracy", "More than 25 points"),
         expected=1,
         link={"method": "replay", "view": "predictions"},
@@ -84,7 +84,7 @@ GUIDES = (
         expected=1,
         link={"method": "cosine", "memory": 0},
         outcome=_equal_norms,
-        why="Length is one symptom. With no old examples, the features also turn towards the new classes.",
+        why="Length is one symptom. With no old examples, the old vectors also turn away from the features.",
         shows_failure=True,
     ),
 )

@@ -25,7 +25,7 @@ def draw(scene: BiasScene) -> list[Panel]:
 
     def step(snapshot: Snapshot) -> Step:
         logits = snapshot.example_logits[image]
-        traces = old_and_new_bars(snapshot, logits, ".1f")
+        traces = old_and_new_bars(snapshot, logits, ".1f", most_labelled=20)
         if not snapshot.seen[label]:
             return Step(
                 moment_label(snapshot.moment), traces, f"The class {names[label]} has not arrived yet."
@@ -54,7 +54,7 @@ def draw(scene: BiasScene) -> list[Panel]:
         return Step(moment_label(snapshot.moment), traces, caption)
 
     recorded = np.array([np.where(s.seen, s.example_logits[image], np.nan) for s in result.snapshots])
-    marked = [f"{name} (true)" if k == label else name for k, name in enumerate(names)]
+    marked = [f"{name} •" if k == label else name for k, name in enumerate(names)]
     return [
         Panel(
             "Test image",
@@ -66,7 +66,7 @@ def draw(scene: BiasScene) -> list[Panel]:
             "Its score for each class",
             figure(
                 [],
-                named_axis("Class, in order of arrival", marked),
+                named_axis("Class, in order of arrival (• the true one)", marked),
                 axis("Logit", *span(recorded), showgrid=False),
                 barmode="overlay",
                 showlegend=True,

@@ -1,16 +1,14 @@
 """The five methods side by side, on the same data."""
 
-from collections.abc import Callable
-from typing import Any
-
 from app.figures import theme
 from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
+from app.figures.marks import lines, words
 from app.figures.panel import Panel, Table
 from app.lessons.classifier_bias.shared import BiasScene
-from app.lessons.continual import task_label_known
+from app.lessons.continual import extremes, task_label_known
 from app.lessons.lesson import View
 from engine.continual import lucir
-from engine.continual.experiments.classifier_bias import METHODS, ClassifierBiasSettings, Snapshot
+from engine.continual.experiments.classifier_bias import METHODS, ClassifierBiasSettings
 from engine.continual.networks import CosineHead
 from engine.continual.weight_aligning import WeightAligning
 
@@ -25,77 +23,49 @@ def draw(scene: BiasScene) -> list[Panel]:
     known = task_label_known(scene)
     given = ", task label given" * known
     last = {name: result.snapshots[-1] for name, result in scene.results.items()}
+    accuracy = {name: snapshot.accuracy(known) for name, snapshot in last.items()}
+    newest = {name: snapshot.newest_share(known) for name, snapshot in last.items()}
+    ratios = {name: snapshot.norm_ratio() for name, snapshot in last.items()}
     fair = scene.result.snapshots[-1].fair_share()
-
-    def panel(
-        title: str,
-        measure: Callable[[Snapshot], float],
-        form: str,
-        scale: Axis,
-        colour: str,
-        even: float | None,
-    ) -> Panel:
-        values = {name: measure(snapshot) for name, snapshot in last.items()}
-        high, low = max(values, key=values.__getitem__), min(values, key=values.__getitem__)
-        highest, lowest = f"{values[high]:{form}}", f"{values[low]:{form}}"
-        caption = (
-            f"From **{lowest}** ({low}) to **{highest}** ({high})."
-            if highest != lowest
-            else f"**{lowest}** throughout."
-        )
-        shapes: list[dict[str, Any]] = []
-        if even is not None:
-            caption += f" The dotted line, at {even:{form}}, would be unbiased."
-            line = {"color": theme.MUTED, "dash": "dot"}
-            shapes.append(
-                {
-                    "type": "line",
-                    "x0": even,
-                    "x1": even,
-                    "yref": "paper",
-                    "y0": 0,
-                    "y1": 1,
-                    "line": line,
-                    "layer": "below",
-                }
-            )
-        trace = bars(
-            [NAMES.index(name) for name in values],
-            list(values.values()),
-            colour,
-            form,
-            across=True,
-            width=0.6,
-        )
-        methods = named_axis("", NAMES, downwards=True)
-        table: Table = {"method": list(values), title.lower(): list(values.values())}
-        return Panel(
-            title, figure([trace], scale, methods, shapes=shapes, margin={"r": 30}), caption, table, width=4
-        )
-
-    longest = max(1.0, *(snapshot.norm_ratio() for snapshot in last.values()))
     shares = share_axis("Share of test images", tickvals=[0, 0.5, 1], showgrid=False)
+    lengths = axis("New norm over old", 0, 1.15 * max(1.0, *ratios.values()), showgrid=False)
     return [
-        panel(f"Accuracy{given}", lambda s: s.accuracy(known), ".0%", shares, theme.PLAIN, None),
-        panel(f"Predicted new{given}", lambda s: s.newest_share(known), ".0%", shares, theme.NEW, fair),
-        panel(
-            "Norm ratio",
-            Snapshot.norm_ratio,
-            ".2f",
-            axis("New norm over old", 0, 1.15 * longest, showgrid=False),
-            theme.NEW,
-            1,
-        ),
+        _panel(f"Accuracy{given}", accuracy, ".0%", shares),
+        _panel(f"Predicted new{given}", newest, ".0%", shares, (fair, f"the {fair:.0%} that are truly new")),
+        _panel("Norm ratio", ratios, ".2f", lengths, (1, "equal lengths")),
     ]
+
+
+def _panel(
+    title: str, values: dict[str, float], form: str, scale: Axis, even: tuple[float, str] | None = None
+) -> Panel:
+    """`even` is the value that would favour neither old nor new classes, and what it means."""
+    rows, sizes = [NAMES.index(name) for name in values], list(values.values())
+    caption = extremes(values, lambda value: f"{value:{form}}")
+    colour, line = (theme.NEW, even[0]) if even else (theme.PLAIN, 0)
+    # A value is written beyond the line as well as its bar, so that neither runs through it.
+    labels = [(max(size, line), row, f" {size:{form}}") for row, size in zip(rows, sizes, strict=True)]
+    traces = [
+        bars(rows, sizes, colour, across=True, width=0.6, textposition="none"),
+        words(labels, textposition="middle right"),
+    ]
+    if even:
+        caption += f" The dotted line marks {even[1]}."
+        traces.append(lines([((line, line), (-0.5, len(NAMES) - 0.5))], theme.INK, 1.5, "dot"))
+    chart = figure(traces, scale, named_axis("", NAMES, downwards=True), margin={"r": 30})
+    table: Table = {"method": list(values), title.lower(): sizes}
+    return Panel(title, chart, caption, table, width=4)
 
 
 def maths(scene: BiasScene) -> str:
     last = scene.result.snapshots[-1]
     old, new = last.old.sum(), last.new.sum()
     return (
-        f"**Replay** trains on {scene.settings.memory} stored examples as well. "
+        f"**Replay** trains on up to {scene.settings.memory:,} stored examples as well. "
         "The next three add to it.\n\n"
-        r"A **cosine head** scores by angle alone: $z_k = \eta \cos(w_k, f(x))$."
+        "A **cosine head** treats each class vector as a prototype, and scores by the angle to it alone. "
+        "The scale $\\eta$ is learned:\n\n"
+        r"$$p_k = \frac{e^{\eta \cos(w_k, f(x))}}{\sum_j e^{\eta \cos(w_j, f(x))}}$$"
         "\n\n**LUCIR** freezes the old class vectors of a cosine head, and adds two losses. One keeps the "
         "features pointing where the previous network's $f^*$ did. "
         "The other makes an old example's own class "
@@ -107,6 +77,8 @@ def maths(scene: BiasScene) -> str:
         rf" = {lucir.LESS_FORGET:g}\sqrt{{{old}/{new}}}$."
         "\n\n**Weight aligning** multiplies the new class vectors, after each task, by "
         r"$\operatorname{mean}\lVert w_\text{old}\rVert \,/\, \operatorname{mean}\lVert w_\text{new}\rVert$."
+        "\n\nTwo other remedies store no images, but need features that hold still. CWR\\* merges a "
+        "temporary head into a lasting one, and streaming LDA builds the head from class means."
     )
 
 

@@ -17,11 +17,12 @@ from engine.continual.experiments.classifier_bias import (
 BiasScene = Scene[ClassifierBiasSettings, ClassifierBiasResult]
 
 
-def old_and_new_bars(snapshot: Snapshot, values: np.ndarray, form: str = ".2f", **more: Any) -> list[Trace]:
-    """A bar for each class seen so far: old ones plain, new ones hatched."""
+def old_and_new_bars(snapshot: Snapshot, values: np.ndarray, form: str, most_labelled: int) -> list[Trace]:
+    """A bar for each class seen so far: old ones plain, new ones hatched. Crowded bars go unlabelled."""
     groups = ((snapshot.old, "Old classes", theme.OLD, ""), (snapshot.new, "New classes", theme.NEW, "/"))
+    look: dict[str, Any] = {"width": 0.78} | ({"textposition": "none"} if len(values) > most_labelled else {})
     return [
-        bars(np.flatnonzero(group), values[group], colour, form, hatch=hatch, name=name, width=0.78, **more)
+        bars(np.flatnonzero(group), values[group], colour, form, hatch=hatch, name=name, **look)
         for group, name, colour, hatch in groups
         if group.any()
     ]

@@ -25,11 +25,11 @@ def draw(scene: BiasScene) -> list[Panel]:
     names, last = scene.result.class_names, scene.result.snapshots[-1]
     winner, best_old = int(p.argmax()), int(np.where(last.old, p, -1).argmax())
     caption = (
-        f"The network answers **{names[winner]}**, at {p[winner]:.0%}. The {last.new.sum()} newest of the "
-        f"{len(names)} classes take **{p[last.new].sum():.0%}** of the probability."
+        f"The network answers **{names[winner]}**, at {p[winner]:.0%}. The new classes, {last.new.sum()} of "
+        f"{len(names)}, take **{p[last.new].sum():.0%}** of the probability."
     ) + f" The likeliest old class is {names[best_old]}." * (best_old != winner)
     chart = figure(
-        old_and_new_bars(last, p, ".0%", **({"textposition": "none"} if len(names) > 15 else {})),
+        old_and_new_bars(last, p, ".0%", most_labelled=15),
         named_axis("Class, in order of arrival", names),
         share_axis("Probability"),
         barmode="overlay",

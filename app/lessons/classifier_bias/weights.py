@@ -43,7 +43,11 @@ def _panel(scene: BiasScene, quantity: str, values: np.ndarray, captions: list[s
         table={"class": result.class_names, "age": ages(result.snapshots[-1]), quantity.lower(): values[-1]},
         width=6,
         steps=[
-            Step(moment_label(snapshot.moment), old_and_new_bars(snapshot, row), caption)
+            Step(
+                moment_label(snapshot.moment),
+                old_and_new_bars(snapshot, row, ".2f", most_labelled=12),
+                caption,
+            )
             for snapshot, row, caption in zip(result.snapshots, values, captions, strict=True)
         ],
     )
@@ -81,7 +85,7 @@ def _bias_caption(snapshot: Snapshot, cosine: bool) -> str:
         else f"the {'new' if new > old else 'old'} ones start"
     )
     return (
-        f"The mean bias is **{new:+.2f}** for the new classes and **{old:+.2f}** for the old, "
+        f"The mean bias is **{new:+z.2f}** for the new classes and **{old:+z.2f}** for the old, "
         f"so {leader} ahead before the image counts."
     )
 
@@ -99,8 +103,8 @@ def maths(scene: BiasScene) -> str:
         )
     else:
         score = (
-            "The score of class $k$ grows with the length of its vector $w_k$ and with its bias $b_k$, "
-            "whatever the image:\n\n"
+            "A longer vector $w_k$ raises the score of class $k$ for all features $f(x)$ that point its way, "
+            "and a larger bias $b_k$ raises it for every image:\n\n"
             r"$$z_k = w_k \cdot f(x) + b_k = \lVert w_k\rVert\,\lVert f(x)\rVert \cos\theta_k + b_k$$"
         )
     return (
@@ -109,7 +113,7 @@ def maths(scene: BiasScene) -> str:
         r"$$\text{norm ratio} = \frac{\operatorname{mean}_{k\,\text{new}} \lVert w_k\rVert}"
         rf"{{\operatorname{{mean}}_{{k\,\text{{old}}}} \lVert w_k\rVert}} = \frac{{{new:.3f}}}{{{old:.3f}}}"
         f" = {last.norm_ratio():.2f}$$\n\n"
-        "Weight aligning divides the new vectors by this ratio at the end of each task."
+        "Weight aligning divides the new vectors by this ratio at the end of each task, which leaves it at 1."
     )
 
 

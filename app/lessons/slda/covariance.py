@@ -6,6 +6,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, share_axis
 from app.figures.marks import curve, top_legend
 from app.figures.panel import Panel, Table
+from app.lessons.continual import extremes, kilobytes
 from app.lessons.lesson import View
 from app.lessons.slda.shared import ImageScene
 from engine.continual.experiments.slda_settings import SHRINKAGES, SldaSettings
@@ -20,8 +21,8 @@ def runs(settings: SldaSettings) -> dict[str, SldaSettings]:
     return {name: settings.but(plane=False, covariance=kind) for kind, name in COVARIANCES.items()}
 
 
-def _size(count: int) -> str:
-    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
+def _decimal(shrinkage: float) -> str:
+    return np.format_float_positional(shrinkage, trim="-")
 
 
 def draw(scene: ImageScene) -> list[Panel]:
@@ -32,26 +33,24 @@ def _kinds(scene: ImageScene) -> Panel:
     accuracy = {name: result.slda.final for name, result in scene.results.items()}
     stored = {name: result.statistics_bytes for name, result in scene.results.items()}
     places = [KINDS.index(name) for name in accuracy]
-    labels = [f"{name}<br>{_size(stored[name])}" if name in stored else name for name in KINDS]
+    labels = [f"{name}<br>{kilobytes(stored[name] / 1000)}" if name in stored else name for name in KINDS]
     trace = bars(
         places, list(accuracy.values()), [COLOURS[k] for k in places], ".0%", across=True, width=0.55
     )
-    best, worst = max(accuracy, key=accuracy.__getitem__), min(accuracy, key=accuracy.__getitem__)
     table: Table = {
         "covariance": list(accuracy),
         "accuracy": list(accuracy.values()),
         "bytes": list(stored.values()),
     }
     return Panel(
-        f"Four covariances, at shrinkage {scene.settings.shrinkage:g}",
+        f"Four covariances, at shrinkage {_decimal(scene.settings.shrinkage)}",
         figure(
             [trace],
             share_axis("Test accuracy", tickvals=[0, 0.5, 1], showgrid=False),
             named_axis("", KINDS, downwards=True, ticktext=labels),
             HEIGHT,
         ),
-        f"From **{accuracy[worst]:.0%}** ({worst}) to **{accuracy[best]:.0%}** ({best}). "
-        "The sizes are what each must store, apart from the backbone.",
+        extremes(accuracy, "{:.0%}".format, "kinds") + " Sizes leave out the backbone.",
         table,
         width=5,
     )
@@ -66,7 +65,7 @@ def _shrinkage(scene: ImageScene) -> Panel:
     ]
     name, values = next(iter(curves.items()))
     every = np.array(list(curves.values()))
-    stops = [np.format_float_positional(stop, trim="-") for stop in SHRINKAGES]
+    stops = [_decimal(stop) for stop in SHRINKAGES]
     return Panel(
         "Accuracy against shrinkage",
         figure(
@@ -77,25 +76,35 @@ def _shrinkage(scene: ImageScene) -> Panel:
             margin={"t": 34},
             **top_legend(),
         ),
-        f"{name} peaks at **{values.max():.0%}** with a shrinkage of {stops[values.argmax()]}, and has "
-        f"**{values[0]:.0%}** with the least. At 1, all are the nearest class mean: **{values[-1]:.0%}**.",
+        f"{_peak(name, values)} At 1, all are the nearest class mean: **{values[-1]:.0%}**.",
         {"shrinkage": SHRINKAGES, **curves},
         width=7,
     )
+
+
+def _peak(name: str, accuracy: np.ndarray) -> str:
+    least, best = f"{accuracy[0]:.0%}", f"{accuracy.max():.0%}"
+    if least == best:
+        return f"{name} scores **{least}** with the least shrinkage, and more gains it nothing."
+    at = _decimal(SHRINKAGES[accuracy.argmax()])
+    return f"{name} goes from **{least}** with the least shrinkage to **{best}** at {at}."
 
 
 def maths(scene: ImageScene) -> str:
     shrinkage, width = scene.settings.shrinkage, scene.settings.width()
     return (
         f"With {width} features, a **full** covariance has ${width}^2 = {width**2}$ entries and a "
-        f"**diagonal** one {width}. One that is **fixed early** is full, but learns only from task 1. "
+        f"**diagonal** one {width}. One that is **fixed early** is full, but learns only from the first "
+        "task. The simpler kinds have less to estimate, which can pay when examples are few. "
         "A direction in which nothing has varied would get an infinite weight, so the matrix is "
         "shrunk before it is inverted:\n\n"
         rf"$$\Lambda = \bigl[(1 - \varepsilon)\Sigma + \varepsilon I\bigr]^{{-1}}"
-        rf"\qquad \varepsilon = \text{{{shrinkage:g}}}$$"
+        rf"\qquad \varepsilon = {_decimal(shrinkage)}$$"
         "\n\nWith $\\varepsilon = 1$, $\\Lambda$ is the **identity**. That is the nearest class mean, "
         "or prototype, classifier:\n\n"
         r"$$\arg\max_k\ \mu_k \cdot z - \tfrac12 \lVert\mu_k\rVert^2 = \arg\min_k \lVert z - \mu_k\rVert$$"
+        "\n\nPrototypical networks classify in the same way. A mean does not grow because its class came "
+        "last, so this head has no bias towards new classes."
     )
 
 

@@ -47,7 +47,7 @@ GUIDES = (
     ),
     Guide(
         "any-order",
-        "The same images arrive sorted by class, or shuffled. Whose accuracy depends on that?",
+        "The same images arrive task by task, in reverse, or shuffled. Whose accuracy depends on that?",
         ("Both methods'", "Only the SGD head's", "Only streaming LDA's"),
         expected=1,
         link={"view": "order"},

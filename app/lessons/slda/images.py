@@ -6,11 +6,12 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, png, share_axis
+from app.figures.class_marks import class_dash, class_hatch, class_points, regions
 from app.figures.marks import around, lines, top_legend
 from app.figures.panel import Panel, Trace
 from app.lessons.continual import class_in_maths, room_for
 from app.lessons.lesson import View
-from app.lessons.slda.shared import ImageScene, class_points, means_and_ellipses, on_images, regions
+from app.lessons.slda.shared import ImageScene, means_and_ellipses, on_images
 from engine.continual.experiments.slda_map import ClassMap, Scores
 from engine.continual.slda import StreamingLda, discriminant
 
@@ -48,7 +49,7 @@ def draw(scene: ImageScene) -> list[Panel]:
     traces = [
         *regions(flat.layer, classes, 5000 * pixel),
         *(
-            class_points(k, flat.points[result.test_labels == k][:DRAWN_A_CLASS], 6, 0.55, names[k])
+            class_points(k, flat.points[result.test_labels == k][:DRAWN_A_CLASS].round(2), 6, 0.55, names[k])
             for k in trio
         ),
         *means_and_ellipses(flat.means, np.eye(2), classes),
@@ -81,8 +82,9 @@ def _by_class(scene: ImageScene, trio: list[int]) -> Panel:
     result, names = scene.result, scene.result.class_names
     by_class = result.slda.by_class[-1]
     colours = [theme.class_colour(k) if k in trio else theme.PLAIN for k in range(len(names))]
+    hatch = [class_hatch(k) if k in trio else "" for k in range(len(names))]
     accuracy = figure(
-        [bars(np.arange(len(names)), by_class, colours, ".0%", across=True)],
+        [bars(np.arange(len(names)), by_class, colours, ".0%", across=True, hatch=hatch)],
         share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False),
         named_axis("", names, downwards=True),
         room_for(len(names), HEIGHT),
@@ -109,9 +111,8 @@ def _thumbnails(
             taken.append(at)
             x, y = at
             edge = 1.07 * half
-            frames.append(
-                lines([around((x - edge, x + edge, y - edge, y + edge))], theme.class_colour(label), 2.5)
-            )
+            frame = around((x - edge, x + edge, y - edge, y + edge))
+            frames.append(lines([frame], theme.class_colour(label), 2.5, class_dash(label)))
             place = {"xref": "x", "yref": "y", "x": x - half, "y": y + half, "sizex": side, "sizey": side}
             images.append({"source": png(image), **place})
     return frames, images
@@ -124,7 +125,8 @@ def maths(scene: ImageScene) -> str:
     means = scene.result.scores.map_of(trio).means
     first, second = (class_in_maths(scene.result.class_names, k) for k in trio[:2])
     return (
-        f"Each image is a vector $z$ of {width} features. The highest score belongs to the nearest mean, "
+        f"Each image is a vector $z$ of {width} features. How they are made never adapts to the stream, so "
+        "learning takes no backpropagation and no replay. The highest score belongs to the nearest mean, "
         "with distance measured through the shared covariance:\n\n"
         r"$$w_k \cdot z + b_k = -\tfrac12\,(z - \mu_k)^\top \Lambda\,(z - \mu_k) + \text{constant}$$"
         f"\n\nBetween {first} and {second}, that distance is\n\n"

@@ -15,6 +15,7 @@ from engine.continual.slda import UPDATES, StreamingLda
 
 HEIGHT = 430
 PLACES = list(ORDERS.values())
+SPOKEN = {"paper": "The paper's update", "exact": "The exact update"}
 
 
 def runs(settings: SldaSettings) -> dict[str, SldaSettings]:
@@ -62,7 +63,7 @@ def _gaps(scene: ImageScene) -> Panel:
             traces.append(bars(at, list(gaps.values()), colour, ".1%", name=name, hatch=hatch, width=0.38))
             largest = max(gaps.values())
             off = "only by rounding" if largest < 1e-9 else f"by up to **{largest:.1%}**"
-            said.append(f"The {update} form is off {off}.")
+            said.append(f"{SPOKEN[update]} is off {off}.")
     every = {label: result.covariance_gap for label, result in scene.results.items()}
     chart = figure(
         traces,

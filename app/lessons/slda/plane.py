@@ -4,13 +4,14 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import axis, figure
+from app.figures.class_marks import class_points, regions
 from app.figures.marks import curve, dots, ring, top_legend
 from app.figures.panel import Panel, Step, Table
 from app.figures.rivals import accuracy_figure, lead
 from app.lessons.continual import class_in_maths
 from app.lessons.lesson import View
 from app.lessons.scene import Scene
-from app.lessons.slda.shared import class_points, means_and_ellipses, regions
+from app.lessons.slda.shared import means_and_ellipses
 from engine.continual.experiments.slda_plane import PlaneResult, elongation
 from engine.continual.experiments.slda_settings import SldaSettings
 from engine.continual.slda import StreamingLda, discriminant
@@ -18,6 +19,13 @@ from engine.continual.slda import StreamingLda, discriminant
 PlaneScene = Scene[SldaSettings, PlaneResult]
 
 HEIGHT = 400
+NEWEST = {"symbol": "circle-open", "size": 18, "color": theme.NEW, "line": {"width": 3}}
+KEPT = {  # what each kind of covariance makes of the update
+    "full": "",
+    "diagonal": "Here only the diagonal is kept.",
+    "fixed": "Here that update has stopped: the covariance was fixed after the first {early} examples.",
+    "none": "Here that update is left out, and $\\Sigma = I$.",
+}
 
 
 def runs(settings: SldaSettings) -> dict[str, SldaSettings]:
@@ -38,24 +46,23 @@ def _plane(scene: PlaneScene) -> Panel:
     steps = []
     for step, state in enumerate(result.states):
         seen = np.flatnonzero(state.counts)
-        points, labels = result.points[: step + 1], result.labels[: step + 1]
+        points, labels = result.points[: step + 1].round(2), result.labels[: step + 1]
         traces = [
             *regions(state.layer.only(seen), seen, 5 * max(wide, high)),
             *(class_points(k, points[labels == k]) for k in seen.tolist()),
             *means_and_ellipses(state.means[seen], state.covariance, seen),
-            ring(*points[-1:].round(2).T),
+            dots(*points[-1:].T, NEWEST),
         ]
         steps.append(Step(_label(result, step), traces, _caption(scene, step)))
-    nowhere = np.full((1, 2), np.nan)
     key = [
-        *(class_points(k, nowhere, 10, 1, name) for k, name in enumerate(result.class_names)),
+        *(class_points(k, result.points[:0], 10, 1, name) for k, name in enumerate(result.class_names)),
         dots(
             [None],
             [None],
             {"size": 12, "color": theme.PAPER, "line": {"color": theme.INK, "width": 2.5}},
             name="Mean",
         ),
-        ring([None], [None], 12, name="Newest example"),
+        dots([None], [None], NEWEST | {"size": 12}, name="Newest example"),
     ]
     plane = figure(
         key,
@@ -90,7 +97,7 @@ def _caption(scene: PlaneScene, step: int) -> str:
         moved = f"{name} is new, so its mean is this one example."
     ratio = elongation(state.covariance)
     if ratio < 1.05:
-        return f"{moved} The shared ellipse is **a circle**, so the nearest mean wins."
+        return f"{moved} The shared ellipse is **about a circle**, so the nearest mean wins."
     fixed = "" if learning else ", now fixed,"
     return f"{moved} The shared ellipse{fixed} is **{ratio:.1f} times** as long as it is wide."
 
@@ -132,7 +139,9 @@ def maths(scene: PlaneScene) -> str:
     c = before.counts[label]
     n, count = ("c_y", c) if exact else ("t", t)
     (a, b), (_, d) = last.covariance
+    kept = KEPT[scene.settings.covariance].format(early=result.early)
     return (
+        "Each class is taken to be a Gaussian, with its own mean and a covariance that all share. "
         "An example $z$ moves its class's mean. "
         f"For the last one, of {class_in_maths(result.class_names, label)}:\n\n"
         rf"$$\mu_y \leftarrow \frac{{c_y\,\mu_y + z}}{{c_y + 1}} = \frac{{1}}{{{c + 1}}}"
@@ -143,7 +152,7 @@ def maths(scene: PlaneScene) -> str:
         rf"$$\Sigma \leftarrow \frac{{t\,\Sigma + \Delta}}{{t + 1}} \qquad "
         rf"\Delta = \frac{{{n}}}{{{n} + 1}}(z - \mu_y)(z - \mu_y)^\top \qquad "
         rf"\frac{{{n}}}{{{n} + 1}} = \frac{{{count}}}{{{count + 1}}}$$"
-        "\n\nThe classifier is linear, and needs no training:\n\n"
+        f"\n\n{kept} The classifier is linear, and needs no gradient:\n\n"
         r"$$w_k = \Lambda\mu_k \qquad b_k = -\tfrac12\,\mu_k \cdot \Lambda\mu_k \qquad "
         rf"\Lambda^{{-1}} = (1 - \varepsilon)\Sigma + \varepsilon I = "
         rf"\begin{{pmatrix}}{a:.2f} & {b:.2f}\\{b:.2f} & {d:.2f}\end{{pmatrix}}$$"

@@ -60,10 +60,11 @@ def maths(scene: ImageScene) -> str:
     settings, result = scene.settings, scene.result
     return (
         f"The SGD head makes one pass too, in batches of {settings.batch_size}. Every example moves every "
-        "class's vector, and for a class that is not the answer the move is always away:\n\n"
-        rf"$$w_k \leftarrow w_k + {settings.lr:g}\,\bigl([k = y] - p_k\bigr)\,z$$"
-        "\n\nIn streaming LDA an example moves only its own class's mean, so an absent class's mean stays "
-        f"exactly as it was. Batch LDA holds all $N = {result.examples_seen[-1]}$ examples, and computes\n\n"
+        "seen class's vector, and for a class that is not the answer the move is always away:\n\n"
+        rf"$$w_k \leftarrow w_k + {settings.lr:g}\,\operatorname{{mean}}\bigl(([k = y] - p_k)\,z\bigr)$$"
+        "\n\nIn streaming LDA an example moves the shared covariance and its own class's mean, so an absent "
+        "class's mean stays exactly as it was. "
+        f"Batch LDA holds all $N = {result.examples_seen[-1]}$ examples, and computes\n\n"
         r"$$\Sigma = \frac1N \sum_i (z_i - \mu_{y_i})(z_i - \mu_{y_i})^\top$$"
     )
 

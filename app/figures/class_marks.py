@@ -1,0 +1,56 @@
+"""A class's points and regions. Once the colours repeat, hatching and dashes tell two classes apart."""
+
+from typing import Any
+
+import numpy as np
+
+from app.figures import theme
+from app.figures.basics import literal
+from app.figures.marks import dots, lines, patches
+from app.figures.panel import Trace
+from engine.continual.last_layer import LastLayer
+
+
+def class_hatch(label: int) -> str:
+    return "x" if label >= len(theme.CLASSES) else ""
+
+
+def class_dash(label: int) -> str:
+    return "dot" if class_hatch(label) else "solid"
+
+
+def class_points(
+    label: int, points: np.ndarray, size: int = 8, opacity: float = 0.8, name: str = ""
+) -> Trace:
+    """With a name, the class has an entry in the legend, though it may have no points."""
+    marker = {"color": theme.class_colour(label), "symbol": theme.symbol(label), "size": size}
+    x, y = points.T if len(points) else ([None], [None])
+    return dots(x, y, marker | {"opacity": opacity}, **({"name": literal(name)} if name else {}))
+
+
+def class_badges(classes: np.ndarray, places: np.ndarray, size: int, outline: float) -> Trace:
+    """One outlined symbol for each class."""
+    marker = {
+        "color": [theme.class_colour(k) for k in classes],
+        "symbol": [theme.symbol(k) for k in classes],
+        "size": size,
+        "opacity": 1,
+        "line": {"color": theme.INK, "width": outline},
+    }
+    return dots(places[:, 0], places[:, 1], marker)
+
+
+def regions(layer: LastLayer, classes: np.ndarray, reach: float) -> list[Trace]:
+    """Shades where each row of the layer wins, in its class's colour, and draws the borders."""
+    polygons = zip(classes, layer.regions(reach), strict=True)
+    won = [(k, corners.round(4)) for k, corners in polygons if len(corners)]
+    return [
+        *(patches([tuple(corners.T)], theme.class_colour(k), **_shading(k)) for k, corners in won),
+        lines([tuple(np.vstack([corners, corners[:1]]).T) for _, corners in won], theme.MUTED, 1.5),
+    ]
+
+
+def _shading(label: int) -> dict[str, Any]:
+    if hatch := class_hatch(label):
+        return {"opacity": 0.35, "fillpattern": {"shape": hatch, "fgcolor": theme.class_colour(label)}}
+    return {"opacity": 0.15}
