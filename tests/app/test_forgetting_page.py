@@ -59,3 +59,12 @@ def test_the_caption_names_the_units_that_each_loss_reaches(settings, said):
 )
 def test_the_memory_is_described_as_it_is(memory, said):
     assert said in captions(drawn(PAGE, **SMALL, view="memory", memory=memory))
+
+
+def test_long_names_keep_their_task_number_and_markup_is_escaped_once():
+    result = trained(PAGE, **SMALL)
+    result = replace(result, task_names=["x" * 30, "Cats, dogs", "Hens"], unit_names=("R&D",) * 10)
+    grid = link_to(PAGE, **SMALL).draw({"this": result}).panels[1]
+    assert grid.figure.layout.yaxis.ticktext == ("1: …", "2: Cats, dogs", "3: Hens")
+    wiring = link_to(PAGE, **SMALL, view="units").draw({"this": result}).panels[0]
+    assert set(wiring.figure.data[0].text) == {"R&amp;D"}

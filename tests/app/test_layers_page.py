@@ -34,3 +34,11 @@ def test_freezing_is_measured_against_freezing_nothing():
     accuracy[3, -1] = 0.7, 0.4
     words = said({"accuracy": accuracy}, view="freeze", frozen=3)
     assert "**20 points better** on task 1, and **10 points worse** on task 2" in words
+
+
+def test_two_accuracies_that_read_the_same_are_no_change():
+    accuracy = np.full_like(trained(PAGE, **SMALL).accuracy, 0.894)
+    accuracy[2, -1] = 0.886
+    assert "**no change** on task 1, and **no change** on task 2" in said(
+        {"accuracy": accuracy}, view="freeze"
+    )

@@ -5,7 +5,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import bars, named_axis
 from app.figures.panel import Panel, Table
-from app.figures.rivals import accuracy_figure, lead, paired_bars
+from app.figures.rivals import accuracy_figure, paired_bars
 from app.lessons.cwr.shared import NAMES, CwrScene
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
@@ -15,6 +15,12 @@ from engine.continual.experiments.cwr import BACKBONES, CwrSettings, learn
 HEIGHT = 430
 PIXELS = "No backbone"
 RESNET = "ResNet-18, fixed"
+SPOKEN = {
+    BACKBONES["fixed"]: "the fixed CNN",
+    BACKBONES["first-batch"]: "the trained CNN",
+    RESNET: "ResNet-18",
+    PIXELS: "pixels",
+}
 
 
 def runs(settings: CwrSettings) -> dict[str, CwrSettings]:
@@ -31,13 +37,8 @@ def draw(scene: CwrScene) -> list[Panel]:
 
 
 def _compared(accuracy: dict[str, float]) -> str:
-    fixed, trained = BACKBONES.values()
-    if RESNET in accuracy and (other := next((name for name in (fixed, PIXELS) if name in accuracy), "")):
-        rival = "the pixels" if other == PIXELS else "the fixed small CNN"
-        return f"ResNet-18 is {lead(accuracy[RESNET], accuracy[other])} {rival}."
-    if fixed in accuracy and trained in accuracy:
-        return f"the trained backbone is {lead(accuracy[trained], accuracy[fixed])} the fixed one."
-    return f"CWR* scores **{max(accuracy.values()):.0%}**."
+    *others, last = (f"**{accuracy[name]:.0%}** on {SPOKEN[name]}" for name in SPOKEN if name in accuracy)
+    return f"CWR* scores {', '.join(others)}{' and ' * bool(others)}{last}."
 
 
 def _first_batch(scene: CwrScene) -> Panel:
@@ -50,8 +51,8 @@ def _first_batch(scene: CwrScene) -> Panel:
     trace = bars(at, list(accuracy.values()), theme.CHOSEN, ".0%", name=NAMES[0], width=0.45)
     table: Table = {"backbone": list(accuracy), NAMES[0]: list(accuracy.values())}
     chart = accuracy_figure([trace], named_axis("Backbone", places), HEIGHT)
-    caption = f"On the first batch's {scene.result.merges[0].present.sum()} classes, {_compared(accuracy)}"
-    return Panel("After the first batch, on its own classes", chart, caption, table, width=6)
+    title = f"After the first batch, on its {scene.result.merges[0].present.sum()} classes"
+    return Panel(title, chart, _compared(accuracy), table, width=6)
 
 
 def _at_the_end(scene: CwrScene) -> Panel:
@@ -61,7 +62,7 @@ def _at_the_end(scene: CwrScene) -> Panel:
     pair = paired_bars([places.index(name) for name in ours], list(ours.values()), rival, NAMES)
     table: Table = {"backbone": list(ours), NAMES[0]: list(ours.values()), NAMES[1]: rival}
     chart = accuracy_figure(pair, named_axis("Backbone", places), HEIGHT, barmode="overlay")
-    caption = f"On all classes, {_compared(ours)}"
+    caption = _compared(ours)
     if scene.settings.stream == "mixed":
         caption += " The small CNN may not run on the mixed stream, having seen a part of it."
     return Panel("At the end, on all classes", chart, caption, table, width=6)

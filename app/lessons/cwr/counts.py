@@ -9,7 +9,7 @@ from app.figures.basics import axis, bars, figure, named_axis
 from app.figures.marks import curve, dots, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
 from app.lessons.continual import class_in_maths, room_for
-from app.lessons.cwr.shared import CwrScene, listed
+from app.lessons.cwr.shared import CwrScene, picked
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
 from engine.continual.experiments.cwr_merges import Merge, kept_share
@@ -38,7 +38,7 @@ def _counts(scene: CwrScene) -> Panel:
         ]
         caption = "No class here has a past, so every wpast is **0**."
         if merge.returning.any():
-            caption = f"**{listed(names, merge.returning)}** came before, and so wpast is above 0."
+            caption = f"**{picked(names, merge.returning)}** came before, which puts wpast above 0."
         steps.append(
             Step(f"Batch {batch + 1}", traces, f"This batch holds {merge.cur.sum():,} images. {caption}")
         )
@@ -81,7 +81,8 @@ def _weighting(scene: CwrScene) -> Panel:
 
 
 def _marks(merge: Merge) -> list[Trace]:
-    ratio = np.unique(_ratios(merge).round(1))  # classes with nearly the same counts share a mark
+    falling = np.sort(_ratios(merge))[::-1]
+    ratio = falling[np.unique(falling.round(1), return_index=True)[1]]  # nearly equal ones share a mark
     marker = {"size": 14, "color": theme.CHOSEN, "line": {"color": theme.PAPER, "width": 2}}
     kept = kept_share(np.sqrt(ratio))
     places = ["bottom right" if r else "top right" for r in ratio]

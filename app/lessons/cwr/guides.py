@@ -34,7 +34,7 @@ def _never_met(scene: CwrScene) -> Outcome:
 GUIDES = (
     Guide(
         "new-classes",
-        "Classes arrive in pairs and never return. What does the second head gain?",
+        "Classes arrive in pairs and never return. What does CWR* gain over a plain head?",
         ("A few points", "More than 20 points"),
         expected=1,
         link={"stream": "split", "view": "rival"},

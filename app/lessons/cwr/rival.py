@@ -64,11 +64,13 @@ def _classes(names: list[str]) -> dict[str, object]:
 def maths(scene: CwrScene) -> str:
     absent = int((~scene.result.merges[-1].present).sum())
     return (
-        "Both heads take the same steps of SGD. For an example with features $z$ and class $y$:\n\n"
-        rf"$$w_k \leftarrow w_k + {scene.settings.lr:g}\,\bigl([k = y] - p_k\bigr)\,z$$"
+        "Both heads learn by SGD on the same features. The plain head also has biases, and leaves classes "
+        "that are still to come out of its softmax. With features $z$ and classes $y$, a step is\n\n"
+        rf"$$w_k \leftarrow w_k + {scene.settings.lr:g}\,"
+        r"\operatorname{mean}\bigl(([k = y] - p_k)\,z\bigr)$$"
         "\n\nNo feature is negative, so the weights of a class that is absent from the batch can only fall. "
-        f"In the last batch {absent} classes were absent. The plain head keeps that damage. CWR\\* lets it "
-        "happen to $tw$, and never merges those rows."
+        "The plain head keeps that damage. CWR\\* lets it happen to $tw$, and never merges those rows. "
+        f"The last batch lacked {absent or 'none'} of the {len(scene.result.class_names)} classes."
     )
 
 

@@ -8,6 +8,7 @@ from app.figures import theme
 from app.figures.basics import Axis, named_axis
 from app.figures.marks import tiles
 from app.figures.panel import Trace
+from app.lessons.continual import listed
 from app.lessons.scene import Scene
 from engine.continual.experiments.cwr import CwrResult, CwrSettings
 from engine.continual.experiments.cwr_merges import Merge
@@ -21,10 +22,8 @@ def batch_axis(batches: int, title: str = "Batch") -> Axis:
     return named_axis(title, [str(batch + 1) for batch in range(batches)])
 
 
-def listed(names: Sequence[str], chosen: np.ndarray) -> str:
-    """A few classes by name, or many by their number."""
-    picked = [names[k] for k in np.flatnonzero(chosen).tolist()]
-    return " and ".join(picked) if len(picked) <= 2 else f"{len(picked)} classes"
+def picked(names: Sequence[str], chosen: np.ndarray) -> str:
+    return listed([names[k] for k in np.flatnonzero(chosen).tolist()], "classes")
 
 
 def visits(merges: Sequence[Merge]) -> list[Trace]:

@@ -64,7 +64,7 @@ def maths(scene: CwrScene) -> str:
         rf"$$\sum_\text{{batches}} \sum_j cur_j = {counts.sum()}$$"
         "\n\nSo on a class's visit number $v$, $wpast_j \\approx \\sqrt{v - 1}$. With **new classes** (NC in "
         "the papers) it is always 0. With **new instances** (NI) every class is in every batch. With "
-        "**both** (NIC), each batch brings new classes and as many earlier ones."
+        "**both** (NIC), each batch after the first brings new classes and as many earlier ones."
     )
 
 

@@ -9,7 +9,7 @@ from app.figures.basics import axis, figure, heatmap, literal, named_axis
 from app.figures.marks import around, lines, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
 from app.lessons.continual import class_in_maths, room_for
-from app.lessons.cwr.shared import CwrScene, listed
+from app.lessons.cwr.shared import CwrScene, picked
 from app.lessons.lesson import View
 from engine.continual.cwr import Cwr
 from engine.continual.experiments.cwr_merges import Merge
@@ -32,7 +32,7 @@ def draw(scene: CwrScene) -> list[Panel]:
         shades = (LEVELS * weights[:, columns] / limit).clip(-LEVELS, LEVELS).round().astype(np.int8)
         quiet = {"hoverinfo": "skip", "hovertemplate": None, "xgap": 1, "ygap": 5}
         means = [
-            (SHOWN + 5, k, f"{1000 * row.mean():+.1f}".replace("-", "−") if row.any() else "0")
+            (SHOWN + 5, k, f"{1000 * row.mean():+z.1f}".replace("-", "−") if row.any() else "0")
             for k, row in enumerate(weights)
         ]
         marks = _outlines(merge) if outlined else []
@@ -126,8 +126,8 @@ def _tw_captions(merge: Merge, names: Sequence[str]) -> list[str]:
     loaded = "No class in this batch has been seen before, so every row starts at **0**."
     if merge.returning.any():
         others = "" if merge.returning.all() else " Every other row starts at **0**."
-        loaded = f"The weights of **{listed(names, merge.returning)}** are copied in from cw.{others}"
-    trained = f"SGD learns from **{merge.cur.sum():,} images** of {listed(names, merge.present)}."
+        loaded = f"The weights of **{picked(names, merge.returning)}** are copied in from cw.{others}"
+    trained = f"SGD learns from **{merge.cur.sum():,} images** of {picked(names, merge.present)}."
     if not merge.present.all():
         absent = 1000 * merge.trained[~merge.present].mean()
         trained += f" The absent classes' rows go to a mean of **{absent:+.1f}** thousandths."
@@ -164,6 +164,8 @@ def maths(scene: CwrScene) -> str:
     j = int(np.argmax(merge.returning if merge.returning.any() else merge.present))
     i = int(np.abs(merge.after[j]).argmax())
     return (
+        "CWR\\* means copy weights with re-initialisation. It pairs a fast learner, $tw$, with a slow "
+        "memory, $cw$, and treats new and returning classes by one rule.\n\n"
         "**Load.** $tw_j = cw_j$ if class $j$ is in the batch, and 0 if not. **Train** $tw$ by SGD, with no "
         "biases and a softmax over all rows. **Centre** by one number, the mean of all the weights of the "
         "batch's classes. **Merge** those classes' rows:\n\n"

@@ -18,9 +18,9 @@ LESSON = Lesson(
         "Continual Learning*, 2018: scoring with and without the task label.",
     ),
     simplified=(
-        "The network has two hidden layers, by default narrower than the papers' 400 units, and each task "
-        "starts a new optimiser. The memory is drawn at random. LwF has no warm-up of the new units, and "
-        "weighs its two losses equally. Joint training carries on from the previous task's weights on all "
-        "the data so far, so that it too has a curve. Every output unit exists from the start."
+        "The network has two hidden layers, by default narrower than the last two papers' 400 units. Each "
+        "task starts a new optimiser. The memory is drawn at random. LwF has no warm-up of the new units, "
+        "and weighs its two losses equally. Joint training carries on from the previous task's weights on "
+        "all the data so far, so that it too has a curve. Every output unit exists from the start."
     ),
 )

@@ -1,13 +1,16 @@
 """The main picture: each task's accuracy over time, as curves and as a grid."""
 
+from textwrap import shorten
+
 import numpy as np
 
 from app.figures.basics import figure, heatmap, named_axis, share_axis, task_curves
 from app.figures.marks import top_legend
 from app.figures.panel import Panel, Step
 from app.lessons.continual import moment_label, points, task_names
-from app.lessons.forgetting.shared import NO_CHANGE, ForgettingScene, numbers, scored, task_given, time_axis
+from app.lessons.forgetting.shared import ForgettingScene, scored, task_given, time_axis
 from app.lessons.lesson import View
+from app.lessons.task_words import numbers
 from engine.continual import scores
 from engine.continual.loop import train
 
@@ -22,7 +25,7 @@ def draw(scene: ForgettingScene) -> list[Panel]:
     few = tasks <= FEW_TASKS
     legend = [f"{'Task ' * few}{number}" for number in numbers(tasks)]
     names = task_names(result.task_names)
-    rows = [n if len(n) <= ROOM_FOR_NAMES else n[:ROOM_FOR_NAMES].rpartition(",")[0] + ", …" for n in names]
+    rows = [shorten(name, ROOM_FOR_NAMES, placeholder=" …") for name in names]
 
     lines, cells = [], []
     for count, (moment, now) in enumerate(zip(result.moments, curves, strict=True), start=1):
@@ -44,7 +47,7 @@ def draw(scene: ForgettingScene) -> list[Panel]:
             steps=lines,
         ),
         Panel(
-            f"Task by time{', in %' * (not few)}{marked}",
+            f"After each task{', in %' * (not few)}{marked}",
             figure([], named_axis("After task", numbers(tasks)), named_axis("", rows, downwards=True)),
             table={"task": names} | {f"after task {i + 1}": row for i, row in enumerate(grid)},
             width=5 if few else 6,
@@ -67,7 +70,7 @@ def _grid_caption(so_far: np.ndarray) -> str:
     if len(so_far) == 1:
         return "A row follows one task through time. There is nothing to forget yet."
     lost = scores.forgetting(so_far)
-    if abs(lost) < NO_CHANGE:
+    if not round(100 * lost):
         return "On average, the earlier tasks have **forgotten nothing**."
     change = "lost" if lost > 0 else "gained"
     return f"Against their best, the earlier tasks have **{change} {points(lost)}** on average."

@@ -8,9 +8,10 @@ from app.figures import theme
 from app.figures.basics import NO_AXIS, bars, figure, named_axis, share_axis
 from app.figures.marks import around, lines, tiles, words
 from app.figures.panel import Panel, Trace
-from app.lessons.continual import points, task_names
-from app.lessons.forgetting.shared import NO_CHANGE, WAITING, ForgettingScene, numbers
+from app.lessons.continual import points, shown_gap, task_names
+from app.lessons.forgetting.shared import WAITING, ForgettingScene
 from app.lessons.lesson import View
+from app.lessons.task_words import numbers
 from engine.continual.experiments.forgetting import ForgettingResult, ForgettingSettings
 from engine.continual.heads import Masked, MaskedClassifier, with_a_head_a_task
 
@@ -66,8 +67,8 @@ def draw(scene: ForgettingScene) -> list[Panel]:
 def _against(separate: ForgettingResult | None, single: ForgettingResult | None) -> str:
     if not (separate and single):
         return "The label picks the head."
-    gain = separate.metrics["accuracy_task_given"] - single.metrics["accuracy_task_given"]
-    if abs(gain) < NO_CHANGE:
+    gain = shown_gap(separate.metrics["accuracy_task_given"], single.metrics["accuracy_task_given"])
+    if not gain:
         return "That is the same as one head with the label."
     return f"That is **{points(gain)} {'above' if gain > 0 else 'below'}** one head with the label."
 
@@ -110,8 +111,10 @@ def maths(scene: ForgettingScene) -> str:
         "units $C_t$, in training as well as in testing:\n\n"
         r"$$p_k = \frac{e^{z_k}}{\sum_{j\,\text{seen}} e^{z_j}} \qquad\text{against}\qquad"
         r" p_k = \frac{e^{z_k}}{\sum_{j \in C_t} e^{z_j}}$$"
-        f"\n\nWith the task label given, {' and '.join(reached)}. Separate heads have never been trained "
-        "against each other, so they are not scored without the label."
+        f"\n\nWith the task label given, {' and '.join(reached)}.\n\n"
+        "A task's own head has few classes to tell apart, and only the layers below it are shared. The price "
+        "is the label: separate heads were never trained against each other, so something must name the "
+        "task, or infer it."
     )
 
 

@@ -8,8 +8,9 @@ from app.figures.marks import top_legend, words
 from app.figures.mosaic import mosaic
 from app.figures.panel import Panel, Step
 from app.lessons.continual import room_for
-from app.lessons.forgetting.shared import WAITING, ForgettingScene, numbers, scored
+from app.lessons.forgetting.shared import WAITING, ForgettingScene, scored
 from app.lessons.lesson import View
+from app.lessons.task_words import numbers
 from engine.continual.experiments.forgetting import ForgettingResult, ForgettingSettings
 from engine.continual.experiments.forgetting_records import THUMBNAILS, Kept
 from engine.continual.replay import Replay
@@ -58,6 +59,8 @@ def _step(task: int, kept: Kept, classes: int) -> Step:
     fewest, most = counts[counts > 0].min(), counts.max()
     each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     caption = f"The memory holds **{counts.sum():,}** images: **{each}** of each of {len(totals)} classes."
+    if counts.sum() == 1:
+        caption = "The memory holds **one** image."
     caption += f" The first {THUMBNAILS} of each are shown." * int(most > THUMBNAILS)
     return Step(label, [mosaic(rows), words(totals, textposition="middle right")], caption)
 
@@ -89,7 +92,7 @@ def _gain(scene: ForgettingScene) -> Panel:
     accuracy = share_axis("Test accuracy", tickvals=[0, 0.5, 1], range=[0, 1.2], showgrid=False)
     rows = named_axis("Task", numbers(tasks), downwards=True)
     return Panel(
-        f"What they buy{', task label given' * given}",
+        f"What they gain{', task label given' * given}",
         figure([], accuracy, rows, HEIGHT, barmode="overlay", margin={"t": 34}, **top_legend()),
         table={"task": numbers(tasks)} | {name: grid[-1] for name, grid in grids.items()},
         width=4,
@@ -109,8 +112,8 @@ def maths(scene: ForgettingScene) -> str:
         else "Appended replay shuffles them in with the new task's images, so each is seen once an epoch."
     )
     return (
-        "The memory has a fixed size, and is shared evenly among the output units seen so far. Each gets, "
-        "at most, after the first task and after the last:\n\n"
+        "The memory has a fixed size, and is shared evenly among the output units seen so far. If there "
+        "are images enough to fill it, a unit's share after the first task and after the last is\n\n"
         rf"$$\frac{{{memory}}}{{{first}}} = {round(memory / first, 1):g}"
         rf" \qquad \frac{{{memory}}}{{{last}}} = {round(memory / last, 1):g}$$"
         f"\n\n{use}"

@@ -9,8 +9,9 @@ from app.figures.basics import figure, share_axis, task_curves
 from app.figures.marks import top_legend
 from app.figures.panel import Panel
 from app.lessons.continual import task_names
-from app.lessons.forgetting.shared import WAITING, ForgettingScene, numbers, scored, task_given, time_axis
+from app.lessons.forgetting.shared import WAITING, ForgettingScene, scored, task_given, time_axis
 from app.lessons.lesson import View
+from app.lessons.task_words import numbers
 from engine.continual import lwf, scores
 from engine.continual.experiments.forgetting import METHODS, ForgettingSettings
 from engine.continual.heads import Masked
@@ -60,9 +61,9 @@ def draw(scene: ForgettingScene) -> list[Panel]:
 
     final = {name: grid[-1].mean() for name, grid in grids.items()}
     ranked = [f"{name} **{final[name]:.0%}**" for name in sorted(final, key=final.__getitem__, reverse=True)]
-    caption = f"{scored(given)}, the final accuracy over all tasks is: {', '.join(ranked)}."
+    caption = f"{scored(given)}, final accuracy is: {', '.join(ranked)}."
     if "Joint" in final:
-        caption += " Joint is only a yardstick."
+        caption += " Joint is a yardstick, not a continual method."
     accuracy = share_axis("Test accuracy", range=[-0.04, 1.04])
     layout = axes | top_legend() | {"annotations": headings, "margin": {"t": 84}}
     return [

@@ -9,7 +9,6 @@ from engine.continual.experiments.forgetting import ForgettingResult, Forgetting
 
 ForgettingScene = Scene[ForgettingSettings, ForgettingResult]
 
-NO_CHANGE = 0.005  # a difference in accuracy that would round to 0 points
 WAITING = "Still training…"
 
 
@@ -22,10 +21,6 @@ def task_given(scene: ForgettingScene) -> bool:
 
 def scored(given: bool) -> str:
     return "With the task label given" if given else "With no task label"
-
-
-def numbers(count: int) -> list[str]:
-    return [str(task + 1) for task in range(count)]
 
 
 def time_axis(tasks: int, **more: Any) -> Axis:

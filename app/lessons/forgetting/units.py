@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import NO_AXIS, axis, bars, figure, literal, named_axis
+from app.figures.basics import NO_AXIS, axis, bars, figure, named_axis
 from app.figures.marks import dots, lines, top_legend, words
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.continual import moment_label
@@ -87,7 +87,7 @@ def draw(scene: ForgettingScene) -> list[Panel]:
                 across=True,
                 hatch=ROLES[role][2],
                 width=0.75,
-                text=[f"{move:+.3f}" if move else "0" for move in moved[units]],
+                text=[f"{move:+z.3f}" if move else "0" for move in moved[units]],
                 texttemplate="%{text}",
                 textposition="outside" if named else "none",
             )
@@ -96,7 +96,7 @@ def draw(scene: ForgettingScene) -> list[Panel]:
         moves.append(Step(label, traces, _moved(moved, roles)))
 
     names = words(
-        [(1.07, at, literal(name)) for at, name in zip(rows["tickvals"], rows["ticktext"], strict=True)],
+        [(1.07, at, name) for at, name in zip(rows["tickvals"], rows["ticktext"], strict=True)],
         textposition="middle right",
     )
     reach = 1.6 * np.abs(result.bias_moves).max() or 1.0
@@ -193,9 +193,7 @@ def _moved(moved: np.ndarray, roles: Roles) -> str:
     if len(roles) == 1:
         return f"Every task uses the same units. The largest move is **{np.abs(moved).max():.2f}**."
     changes = [
-        f"{role} **{round(float(moved[units].mean()), 3) + 0:+.3f}**"
-        if moved[units].any()
-        else f"{role} **untouched**"
+        f"{role} **{moved[units].mean():+z.3f}**" if moved[units].any() else f"{role} **untouched**"
         for role, units in roles.items()
     ]
     return f"The mean change in bias: {', '.join(changes)}."
@@ -215,7 +213,9 @@ def maths(scene: ForgettingScene) -> str:
         "\n\nA unit whose class is absent from the images has $y_k = 0$, so it is only ever pushed down. "
         f"At the end of task {task + 1}, the new images' gradient on the last layer falls {split}.\n\n"
         rf"LwF's distillation moves an old unit by $T\,(q^*_k - q_k)$, with $T = {lwf.TEMPERATURE:g}$. These "
-        "sum to zero, so it holds the old units' order but cannot stop them sinking together."
+        "sum to zero, so it holds the old units' order but cannot stop them sinking together.\n\n"
+        "A mask serves in testing too: a class that is known to be absent gets probability 0, and so is "
+        "never the answer. That is all that the task label does to one head."
     )
 
 

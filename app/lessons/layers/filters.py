@@ -44,6 +44,9 @@ def maths(scene: LayersScene) -> str:
         "Filter $c$ is laid over every second pixel's neighbourhood, and answers most where the image "
         "matches its pattern:\n\n"
         r"$$a_c(i, j) = \max\Bigl(0,\ b_c + \sum_{u,v=-2}^{2} w_c(u, v)\; x(2i + u,\ 2j + v)\Bigr)$$"
+        "\n\nA CNN stacks such layers, each seeing more of the image than the last, under dense layers and a "
+        "softmax. The low ones pick up edges and blobs, which most tasks need, and tend to settle first. The "
+        "high ones combine these in ways that suit one task."
         "\n\nAfter a short training, filters keep much of their random start, and so look noisy. "
         f"Over task 2, this layer's output keeps a CKA of {scene.result.looks[-1].cka[0]:.3f}."
     )

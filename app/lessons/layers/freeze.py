@@ -6,9 +6,8 @@ from app.figures import theme
 from app.figures.basics import axis, figure, task_curves
 from app.figures.marks import top_legend
 from app.figures.panel import Panel
-from app.lessons.continual import points
+from app.lessons.continual import points, shown_gap
 from app.lessons.layers.shared import (
-    NO_CHANGE,
     LayersScene,
     accuracy_axis,
     chosen_band,
@@ -28,21 +27,18 @@ def _frozen(scene: LayersScene) -> int:
     return scene.slider("frozen", "Lowest layers frozen", range(DEPTH + 1), 2)
 
 
-def _against(change: float) -> str:
-    return (
-        "no change" if abs(change) < NO_CHANGE else f"{points(change)} {'better' if change > 0 else 'worse'}"
-    )
+def _against(accuracy: float, unfrozen: float) -> str:
+    change = shown_gap(accuracy, unfrozen)
+    return f"{points(change)} {'better' if change > 0 else 'worse'}" if change else "no change"
 
 
 def draw(scene: LayersScene) -> list[Panel]:
     result, frozen = scene.result, _frozen(scene)
     counts, final = np.arange(DEPTH + 1), result.accuracy[:, -1]
-    ends = [
-        labelled(trace, final[:, 1 - task]) for task, trace in enumerate(task_curves(counts, final, TASKS))
-    ]
-    first, second = final[frozen] - final[0]
+    ends = labelled(*task_curves(counts, final, TASKS))
+    first, second = map(_against, final[frozen], final[0])
     effect = (
-        f"Against freezing nothing: **{_against(first)}** on task 1, and **{_against(second)}** on task 2."
+        f"Against freezing nothing: **{first}** on task 1, and **{second}** on task 2."
         if frozen
         else f"With nothing frozen, task 1 ends at **{final[0, 0]:.0%}** and task 2 at **{final[0, 1]:.0%}**."
     )
@@ -80,7 +76,7 @@ def draw(scene: LayersScene) -> list[Panel]:
             click="frozen",
         ),
         Panel(
-            "On the way there",
+            "Over time, task label given",
             figure(
                 [*unfrozen, *task_curves(steps, course, TASKS)],
                 step_axis(result),
@@ -104,7 +100,10 @@ def maths(scene: LayersScene) -> str:
         "lowest $N$ layers left out of the optimiser. Its own head always trains, and task 1's head never "
         f"does. With {counted(frozen, 'lowest')} frozen,\n\n"
         rf"$$\text{{forgetting}} = {before:.3f} - {after:.3f} = {before - after:.3f}$$"
-        f"\n\nWith all {DEPTH} frozen, nothing that task 1 uses can change."
+        f"\n\nWith all {DEPTH} frozen, nothing that task 1 uses can change.\n\n"
+        "That suggests cheap remedies: freeze the low layers after the first task, or borrow them from a "
+        "pretrained network, and go on training only the classifier, with replay if it is shared. CWR\\* and "
+        "streaming LDA take this road."
     )
 
 

@@ -58,7 +58,7 @@ GUIDES = (
         expected=1,
         link={"view": "freeze"},
         outcome=_freeze_low,
-        why="Those layers hardly change anyway. The forgetting happens above them.",
+        why="Their outputs hardly change anyway. The forgetting happens above them.",
         shows_failure=True,
     ),
     Guide(

@@ -6,9 +6,8 @@ from app.figures import theme
 from app.figures.basics import axis, figure
 from app.figures.marks import curve, top_legend
 from app.figures.panel import Panel
-from app.lessons.continual import points
+from app.lessons.continual import points, shown_gap
 from app.lessons.layers.shared import (
-    NO_CHANGE,
     LayersScene,
     accuracy_axis,
     chosen_band,
@@ -29,10 +28,10 @@ def _count(scene: LayersScene) -> int:
 def draw(scene: LayersScene) -> list[Panel]:
     result, count = scene.result, _count(scene)
     counts, top, bottom = np.arange(DEPTH + 1), result.reset_top, result.reset_bottom
-    traces = [
-        labelled(curve(counts, top, "Reset from the top", theme.CHOSEN, symbol=theme.symbol(0)), bottom),
-        labelled(curve(counts, bottom, "Reset from the bottom", theme.PLAIN, "dash", theme.symbol(1)), top),
-    ]
+    traces = labelled(
+        curve(counts, top, "Reset from the top", theme.CHOSEN, symbol="circle"),
+        curve(counts, bottom, "Reset from the bottom", theme.PLAIN, "dash", "square"),
+    )
     ends = {"From the top": range(DEPTH - count, DEPTH), "From the bottom": range(count)}
     upper, lower = (sum(result.weights[k] for k in layers) / sum(result.weights) for layers in ends.values())
     return [
@@ -68,11 +67,11 @@ def _caption(top: np.ndarray, bottom: np.ndarray, count: int) -> str:
         return f"With nothing reset, task 1 scores **{top[0]:.0%}**, against {top[-1]:.0%} before task 2."
     if count == DEPTH:
         return f"With every layer reset, this is task 1's own network again, at **{top[-1]:.0%}**."
-    lead = top[count] - bottom[count]
+    lead = shown_gap(top[count], bottom[count])
     verdict = (
-        "Neither end does better."
-        if abs(lead) < NO_CHANGE
-        else f"The **{'top' if lead > 0 else 'bottom'}** does better, by {points(lead)}."
+        f"The **{'top' if lead > 0 else 'bottom'}** does better, by {points(lead)}."
+        if lead
+        else "Neither end does better."
     )
     return (
         f"Resetting {counted(count, 'top')} takes task 1 from {top[0]:.0%} to **{top[count]:.0%}**, and "

@@ -8,14 +8,15 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import NO_AXIS, Axis, axis, figure, named_axis
 from app.figures.marks import Rectangle, around, lines, tiles, words
-from app.figures.panel import Panel
+from app.figures.panel import Panel, Trace
 from app.lessons.scene import Scene
 from engine.continual.experiments.layers import LayersResult, LayersSettings
 from engine.continual.layers import DEPTH, LAYERS
 
 LayersScene = Scene[LayersSettings, LayersResult]
 
-NO_CHANGE = 0.005  # a difference in accuracy that would round to 0 points
+LABEL_SPAN = (-0.25, 0, 0.25)  # a label's ends and middle, along the axis of counts
+LABEL_LIFT = 0.015
 STAGES = ("After task 1", "After task 2")
 
 
@@ -40,12 +41,21 @@ def accuracy_axis(title: str, values: Any) -> Axis:
     return axis(title, min(0.2, float(np.min(values)) - 0.1), 1.05, tickformat=".0%", zeroline=False)
 
 
-def labelled(trace: dict[str, Any], other: np.ndarray) -> dict[str, Any]:
-    """A curve with its values written on the side away from the `other` curve."""
-    higher = trace["y"] >= other if trace["marker"]["symbol"] == theme.symbol(0) else trace["y"] > other
-    sides = ["top center" if above else "bottom center" for above in higher]
-    written = {"mode": "lines+markers+text", "texttemplate": "%{y:.0%}", "textposition": sides}
-    return trace | written | {"customdata": list(range(len(other))), "hoverinfo": "none", "hovertemplate": ""}
+def labelled(first: Trace, second: Trace) -> list[Trace]:
+    """Two curves over the counts 0, 1, 2…, which a click can pick, and their values clear of both lines."""
+    values = np.array([first["y"], second["y"]])
+    counts = np.arange(values.shape[1])
+    near = np.array([np.interp(counts + side, counts, row) for row in values for side in LABEL_SPAN])
+    outer = (
+        ("top", near.max(axis=0) + LABEL_LIFT, values.max(axis=0)),
+        ("bottom", near.min(axis=0) - LABEL_LIFT, values.min(axis=0)),
+    )
+    clickable = {"customdata": counts.tolist(), "hoverinfo": "none", "hovertemplate": ""}
+    labels = [
+        words([(n, heights[n], f"{said[n]:.0%}") for n in range(len(counts))], textposition=f"{side} center")
+        for side, heights, said in outer
+    ]
+    return [first | clickable, second | clickable, *labels]
 
 
 def chosen_band(at: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from app.figures import theme
 from app.figures.basics import axis, bars, colour_bar, figure, heatmap, named_axis
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.continual import moment_label
-from app.lessons.layers.shared import NO_CHANGE, LayersScene, layer_axis
+from app.lessons.layers.shared import LayersScene, layer_axis
 from app.lessons.lesson import View
 from engine.continual import cka
 from engine.continual.experiments.layers import COMPARED, PAIRED
@@ -72,7 +72,13 @@ def draw(scene: LayersScene) -> list[Panel]:
             figure(
                 [],
                 layer_axis(),
-                axis("CKA similarity", 0, 1.1, tickvals=[0, 0.25, 0.5, 0.75, 1], showgrid=False),
+                axis(
+                    "Similarity (CKA; 1 is unchanged)",
+                    0,
+                    1.1,
+                    tickvals=[0, 0.25, 0.5, 0.75, 1],
+                    showgrid=False,
+                ),
             ),
             table={"layer": LAYERS, "CKA": result.looks[-1].cka},
             width=5,
@@ -89,8 +95,8 @@ def _gram(pairs: np.ndarray, **more: object) -> Trace:
 
 
 def _trend(alike: np.ndarray) -> str:
-    if alike.min() > 1 - NO_CHANGE:
-        return "Every layer still has a CKA of **1.00**."
+    if f"{alike.min():.2f}" == f"{alike.max():.2f}":
+        return f"Every layer has a CKA of **{alike.max():.2f}**."
     least, most = alike.argmin(), alike.argmax()
     return (
         f"{LAYERS[least]} has changed most (**{alike[least]:.2f}**), "
@@ -101,6 +107,7 @@ def _trend(alike: np.ndarray) -> str:
 def maths(scene: LayersScene) -> str:
     layer = _layer(scene)
     return (
+        "CKA is centred kernel alignment. "
         f"Pass up to {COMPARED} test images of each of task 1's classes through a layer, and subtract each "
         "unit's mean. With one row an image, that gives $X$ before task 2 and $Y$ after it. The Gram "
         r"matrices $K = XX^\top$ and $L = YY^\top$ say how alike each pair of images is; the picture shows "
