@@ -16,12 +16,11 @@ LESSON = Lesson(
         "Each method's own page names its paper.",
     ),
     simplified=(
-        "All methods get the same images and the same number of passes, but "
-        "each keeps the network, optimiser "
-        "and learning rate of its own page, untuned for this stream. CWR\\*, "
-        "streaming LDA and Piggyback start "
-        "from a CNN pretrained on other images, whose bytes are counted. Joint training keeps every image, "
-        "and is a yardstick. SupSup is given the task label here; its own page "
-        "infers it. Nothing is compressed."
+        "All methods get the same images and the same epochs, but each keeps the network, optimiser and "
+        "learning rate of its own page, untuned for this stream. Streaming LDA makes only one pass, and "
+        "PackNet adds its retraining. A memory of limited size is replayed in balanced batches. CWR\\*, "
+        "streaming LDA and Piggyback start from a CNN pretrained on other images, whose bytes are counted. "
+        "Joint training keeps every image and is the yardstick for the plain network, though a better start "
+        "can beat it. SupSup is given the task label here; its own page infers it. Nothing is compressed."
     ),
 )

@@ -1,6 +1,8 @@
 """Guided experiments."""
 
-from app.lessons.compare.shared import CompareScene, kilobytes, members, metric, spreads, title
+from app.lessons.compare import masks
+from app.lessons.compare.shared import CompareScene, metric, spreads, title
+from app.lessons.continual import kilobytes
 from app.lessons.lesson import Guide, Outcome
 
 
@@ -17,7 +19,7 @@ def _no_images_kept(scene: CompareScene) -> Outcome:
 
 
 def _smallest_mask(scene: CompareScene) -> Outcome:
-    added = spreads(scene.results.values(), members("given"), metric("bytes_per_task", 1e-3))
+    added = spreads(scene.results.values(), masks.METHODS, metric("bytes_per_task", 1e-3))
     listed = ", ".join(f"{title(method)} {kilobytes(spread.mean)}" for method, spread in added.items())
     return Outcome(
         min(added, key=lambda method: added[method].mean) == "hat", f"Each further task adds: {listed}."
@@ -28,13 +30,15 @@ def _who_forgets(scene: CompareScene) -> Outcome:
     found = spreads(scene.results.values(), ("naive", "slda"), metric("forgetting", 100))
     naive, slda = found["naive"].mean, found["slda"].mean
     return Outcome(
-        slda > 2, f"Streaming LDA loses {slda:.0f} points of each old task, and naive training {naive:.0f}."
+        slda > 2,
+        f"On average, an old task loses {slda:.0f} points under streaming LDA, and {naive:.0f} under naive "
+        "training.",
     )
 
 
 GUIDES = (
     Guide(
-        "lwf",
+        "lwf-alone",
         "LwF keeps no images. Without task labels, is it nearer to naive training or to replay?",
         ("Nearer to naive training", "Nearer to replay"),
         expected=0,
@@ -45,16 +49,15 @@ GUIDES = (
     ),
     Guide(
         "smallest-mask",
-        "Which mask method adds the fewest bytes for each task?",
+        "Which of these adds the fewest bytes for each task?",
         ("Piggyback, with one bit a weight", "SupSup, with one bit a weight", "HAT, with 32 bits a unit"),
         expected=2,
         link={"view": "masks"},
         outcome=_smallest_mask,
-        why="A unit has hundreds of weights, so a number for each unit is "
-        "smaller than a bit for each weight.",
+        why="A unit has a hundred weights or more, so 32 bits for the unit are fewer than a bit for each.",
     ),
     Guide(
-        "frozen-forgetting",
+        "fixed-means",
         "Streaming LDA never changes an old class's mean. Is its forgetting zero?",
         ("Old tasks keep their accuracy", "Old tasks still lose accuracy"),
         expected=1,

@@ -4,7 +4,8 @@ from functools import partial
 
 from app.figures.panel import Panel
 from app.lessons.compare import measures, shared
-from app.lessons.compare.shared import CompareScene, bar_panel, kilobytes, metric, points, spreads
+from app.lessons.compare.shared import POINTS, CompareScene, bar_panel, metric, spreads, tenths
+from app.lessons.continual import kilobytes
 from app.lessons.lesson import View
 from engine.continual import hat, packnet, supsup
 
@@ -12,16 +13,16 @@ METHODS = ["piggyback", "supsup", "packnet", "hat"]
 FAMILIES = {
     "Family": ["Fixed weights, hard masks", "Trained weights, hard masks", "Trained weights, soft gates"],
     "Methods": ["Piggyback, SupSup", "PackNet", "HAT"],
-    "Can forget": ["No", "No", "Yes"],
-    "Reuses what tasks learned": ["No", "Yes", "Yes"],
-    "A task adds": ["One bit a weight", "An owner's number a weight", "One number a unit"],
+    "Old tasks can change": ["No", "No", "Yes"],
+    "Builds on old tasks": ["No", "Yes", "Yes"],
+    "Masks take": ["1 bit a weight, each task", "A few bits a weight, in all", "32 bits a unit, each task"],
 }
 HEIGHT = 220
 
 
 def draw(scene: CompareScene) -> list[Panel]:
     def panel(heading: str, name: str, unit: str, remark: str = "") -> Panel:
-        times, written = (1e-3, kilobytes) if unit == "kB" else (100, points)
+        times, written = (1e-3, kilobytes) if unit == "kB" else (100, tenths)
         found = spreads(scene.results.values(), METHODS, metric(name, times))
         return bar_panel(heading, unit, METHODS, found, written, remark, height=HEIGHT)
 
@@ -29,18 +30,28 @@ def draw(scene: CompareScene) -> list[Panel]:
         panel(
             "Forgetting, label given",
             "forgetting",
-            "Points of accuracy",
+            POINTS,
             shared.left_out(scene.settings, METHODS),
         ),
         panel(
             "Forward transfer, label given",
             "forward_transfer",
-            "Points of accuracy",
-            " With fixed weights it is only chance.",
+            POINTS,
+            " On fixed weights it is noise.",
         ),
         panel("Added by each further task", "bytes_per_task", "kB", " The networks differ in size."),
         Panel("What each family allows", table=FAMILIES),
     ]
+
+
+def maths(scene: CompareScene) -> str:
+    return (
+        "Independent masks on fixed weights are separate models in the space of one, so nothing passes "
+        "between tasks. PackNet lets a task use the weights that earlier ones trained, as a progressive "
+        "network does, but without growing. HAT's soft gates freeze nothing outright, so an old task can "
+        "lose or gain. A gate takes 32 bits where a hard mask takes one, but there is a gate for each unit, "
+        "not each weight. Brains too are thought to learn partly by making and dropping connections.\n\n"
+    ) + measures.transfer_maths(scene)
 
 
 CODE = (supsup.masked_logits, packnet.PackNet, hat.gradient_mask)
@@ -48,7 +59,7 @@ VIEW = View(
     "masks",
     "Mask families",
     draw,
-    measures.transfer_maths,
+    maths,
     CODE,
     partial(shared.runs, methods=METHODS),
     shared.HIDDEN,

@@ -2,15 +2,16 @@
 
 from app.figures.panel import Panel
 from app.lessons.compare import shared
-from app.lessons.compare.shared import GROUPS, CompareScene, bar_panel, kilobytes, metric, points, spreads
+from app.lessons.compare.shared import GROUPS, POINTS, CompareScene, bar_panel, metric, spreads, tenths
+from app.lessons.continual import kilobytes
 from app.lessons.lesson import View
 from engine.continual import scores
 from engine.continual.experiments import compare
 
 
 def _group(scene: CompareScene) -> tuple[list[str], str]:
-    group = scene.choice("label", "Methods", GROUPS, help="The two groups answer different questions.")
-    return shared.members(group), ", label given" * (group == "given")
+    group = scene.choice("group", "Methods", GROUPS, help="The two groups answer different questions.")
+    return shared.members(group), ", label given" * (group == "label-given")
 
 
 def draw_transfer(scene: CompareScene) -> list[Panel]:
@@ -23,10 +24,10 @@ def draw_transfer(scene: CompareScene) -> list[Panel]:
     return [
         bar_panel(
             heading,
-            "Points of accuracy",
+            POINTS,
             methods,
             spreads(scene.results.values(), methods, metric(name, 100)),
-            points,
+            tenths,
             remark,
         )
         for name, heading, remark in measures
@@ -37,9 +38,10 @@ def transfer_maths(scene: CompareScene) -> str:
     result = scene.result
     metrics = result.metrics
     return (
-        "$R_{ij}$ is the accuracy on task $j$ after task $i$, of $T$ tasks, "
-        "and $A_j$ that of the same method "
-        f"trained on task $j$ alone. For {shared.title(result.settings.method)} "
+        "Transfer is what learning one task does to another: forward to a later task, or backward to an "
+        "earlier one. It can help or harm.\n\n"
+        "$R_{ij}$ is the accuracy on task $j$ after task $i$, of $T$ tasks, and $A_j$ that of the same "
+        f"method trained on task $j$ alone. For {shared.title(result.settings.method)} "
         f"on seed {result.settings.seed}:\n\n"
         r"$$\text{forgetting} = \operatorname*{mean}_{j<T}\,\bigl(\max_{i<T} R_{ij} - R_{Tj}\bigr)"
         f" = {metrics['forgetting']:.3f}$$"
@@ -74,9 +76,9 @@ def cost_maths(scene: CompareScene) -> str:
         "$B_T$ is what a method stores after all $T$ tasks, and $B_1$ after the first alone. For "
         f"{shared.title(result.settings.method)}, $B_T = {result.metrics['stored_bytes']}$ bytes and\n\n"
         rf"$$\frac{{B_T - B_1}}{{T - 1}} = {result.metrics['bytes_per_task']:.0f} \text{{ bytes a task}}$$"
-        "\n\nTime covers training and a test after each task, on this machine. "
-        "It leaves out pretraining, and the "
-        "one pass through a frozen backbone that gives CWR\\* and streaming LDA their features."
+        "\n\nA single head has a row for every class from the start, so new classes add nothing to it.\n\n"
+        "Time covers training and a test after each task. It leaves out pretraining, and the one pass "
+        "through a frozen backbone that gives CWR\\* and streaming LDA their features."
     )
 
 

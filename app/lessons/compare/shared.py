@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from app.figures import theme
 from app.figures.basics import Axis, axis, figure, named_axis
 from app.figures.panel import Panel, Table, Trace
+from app.lessons.continual import extremes, level_with, listed
 from app.lessons.scene import Scene
 from engine.continual.experiments.compare import CompareResult, CompareSettings, Spread
 from engine.continual.experiments.compare_entrants import ENTRANTS
@@ -15,11 +16,12 @@ Measure = Callable[[CompareResult], float]
 
 SEEDS = 3
 HIDDEN = ("method", "transfer")
-GROUPS = {"without": "No task label", "given": "Task label given"}
+GROUPS = {"no-label": "No task label", "label-given": "Task label given"}
+POINTS = "Points of accuracy"
 
 
 def members(group: str) -> list[str]:
-    return [method for method, entrant in ENTRANTS.items() if entrant.needs_label == (group == "given")]
+    return [method for method, entrant in ENTRANTS.items() if entrant.needs_label == (group == "label-given")]
 
 
 def refusal(settings: CompareSettings, method: str) -> str:
@@ -57,6 +59,16 @@ def title(method: str) -> str:
     return ENTRANTS[method].title
 
 
+def means_by_title(found: Mapping[str, Spread]) -> dict[str, float]:
+    return {title(method): spread.mean for method, spread in found.items()}
+
+
+def leading(accuracy: Mapping[str, float]) -> str:
+    """Words for the best accuracy, and whose it is."""
+    best = max(accuracy.values())
+    return f"**{best:.0%}** ({listed(level_with(accuracy, best, '{:.0%}'.format), 'methods')})"
+
+
 def left_out(settings: CompareSettings, methods: Iterable[str]) -> str:
     """A sentence, with a leading space, on the methods that this stream rules out."""
     refused = [title(method) for method in methods if refusal(settings, method)]
@@ -86,15 +98,12 @@ def bar_panel(
     found: Mapping[str, Spread],
     written: Callable[[float], str],
     remark: str = "",
-    width: int = 4,
     height: int = 340,
 ) -> Panel:
     """A bar for each method's mean, with a whisker over the seeds and its value in a column on the right."""
     names = named_axis("", [title(method) for method in methods], downwards=True)
     if not found:
-        return Panel(
-            heading, figure([], axis(unit, 0, 1), names, height), "No run has ended yet.", width=width
-        )
+        return Panel(heading, figure([], axis(unit, 0, 1), names, height), "No run has ended yet.", width=4)
     low, high = min(0.0, *(s.low for s in found.values())), max(0.0, *(s.high for s in found.values()))
     room = 0.05 * (high - low) or 1.0
     scale: Axis = axis(unit, low - room * (low < 0), high + room, nticks=4, showgrid=False, tickangle=0)
@@ -113,21 +122,16 @@ def bar_panel(
         {"xref": "paper", "x": 1, "xanchor": "left", "y": row, "text": written(mean)}
         for row, mean in zip(rows, means, strict=True)
     ]
-    least, most = (pick(found, key=lambda method: found[method].mean) for pick in (min, max))
-    ends = written(found[least].mean), written(found[most].mean)
-    caption = f"From **{ends[0]}** ({title(least)}) to **{ends[1]}** ({title(most)})."
+    spoken = " points" * (unit == POINTS)
+    caption = extremes(means_by_title(found), lambda mean: written(mean) + spoken)
     return Panel(
         heading,
         figure([trace], scale, names, height, annotations=values, margin={"r": 58}),
-        (caption if ends[0] != ends[1] else f"**{ends[0]}** for all.") + remark,
+        caption + remark,
         table(unit.lower(), found),
-        width,
+        width=4,
     )
 
 
-def points(value: float) -> str:
-    return f"{round(value, 1) + 0:.1f}".replace("-", "−")
-
-
-def kilobytes(value: float) -> str:
-    return f"{value / 1000:.1f}\u00a0MB" if value >= 1000 else f"{value:.{value < 10:d}f}\u00a0kB"
+def tenths(value: float) -> str:
+    return f"{value:z.1f}".replace("-", "−")

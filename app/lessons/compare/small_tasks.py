@@ -6,6 +6,7 @@ from app.figures.basics import figure, heatmap, named_axis
 from app.figures.panel import Panel
 from app.lessons.compare import shared
 from app.lessons.compare.shared import GROUPS, CompareScene, members, spreads, title
+from app.lessons.continual import level_with, listed, points, shown_gap
 from app.lessons.lesson import View
 from engine.continual.experiments import compare
 from engine.continual.experiments.compare import CompareSettings
@@ -37,13 +38,16 @@ def _panel(scene: CompareScene, group: str) -> Panel:
                 f"<b>{100 * spread.mean:.0f}</b> ({100 * spread.low:.0f}–{100 * spread.high:.0f})"
             )
 
-    names, lost = [title(method) for method in methods], means[:, 0] - means[:, -1]
+    names = [title(method) for method in methods]
+    ends = {name: row for name, row in zip(names, means[:, [0, -1]], strict=True) if np.isfinite(row).all()}
+    smallest = {name: last for name, (_, last) in ends.items()}
+    lost = {name: shown_gap(*row) for name, row in ends.items()}
     caption = "The runs are still arriving."
-    if np.isfinite(lost).any():
-        best, worst = int(np.nanargmax(means[:, -1])), int(np.nanargmax(lost))
-        caption = f"With {SIZES[-1]} images a class, {names[best]} leads at **{means[best, -1]:.0%}**."
-        if lost[worst] >= 0.005:
-            caption += f" {names[worst]} loses most on the way there, **{100 * lost[worst]:.0f} points**."
+    if ends:
+        caption = f"With {SIZES[-1]} images a class, the best is {shared.leading(smallest)}."
+        if (most := max(lost.values())) > 0:
+            losers = listed(level_with(lost, most, points), "methods")
+            caption += f" The largest fall from {SIZES[0]} is **{points(most)}** ({losers})."
     sizes = named_axis("Training images a class", [str(size) for size in SIZES])
     return Panel(
         f"{GROUPS[group]}: accuracy in %, and its range over seeds",
@@ -59,10 +63,10 @@ def maths(scene: CompareScene) -> str:
     return (
         "A task of $n$ images, in batches of $b$, gives a method\n\n"
         rf"$$\text{{steps}} = \text{{epochs}} \times \lceil n / b \rceil = {epochs} \lceil n / b \rceil$$"
-        "\n\nso a small task means fewer steps as well as fewer examples. A "
-        "method that starts a new mask, column "
-        "or expert for each task has to train it from those alone. Raise the "
-        "epochs to tell the two causes apart."
+        "\n\nso a small task means fewer steps as well as fewer examples. Raise the epochs to tell the two "
+        "causes apart. A method that starts a new mask, column or expert for each task has to train it from "
+        "those examples alone. That makes it hard to use online, where data comes a little at a time and "
+        "nothing marks where a task ends."
     )
 
 

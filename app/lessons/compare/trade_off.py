@@ -4,15 +4,19 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import axis, figure, literal
+from app.figures.marks import dots, top_legend
 from app.figures.panel import Panel, Trace
 from app.lessons.compare import shared
-from app.lessons.compare.shared import GROUPS, CompareScene, kilobytes, members, metric, spreads, title
+from app.lessons.compare.shared import GROUPS, CompareScene, members, metric, spreads, title
+from app.lessons.continual import kilobytes, level_with, listed
 from app.lessons.lesson import View
 from engine.continual import scores
 from engine.continual.experiments import compare
+from engine.continual.experiments.compare_entrants import ENTRANTS
 
 HEIGHT = 420
-LABEL_GAP = 0.056  # of the accuracy axis: one line of text
+LABEL_GAP = 0.058  # of the accuracy axis: one line of text
+STARTS = {False: ("From scratch", "circle", 11), True: ("From a pretrained CNN", "diamond", 12)}
 TICKS = (1, 10, 100, 1000, 10_000, 100_000)  # in kB
 
 
@@ -41,31 +45,46 @@ def _panel(scene: CompareScene, group: str, left: float, right: float) -> Panel:
         traces.insert(
             0, {"x": [x, right], "y": [y, height], "mode": "lines", "line": leader, "hoverinfo": "skip"}
         )
-        marker = {"color": theme.CHOSEN, "size": 11, "line": {"color": theme.PAPER, "width": 1}}
+        marker = _marker(ENTRANTS[method].pretrained)
         point = {"x": [x], "y": [y], "mode": "markers", "marker": marker, "cliponaxis": False}
         hover = f"{literal(title(method))}: {y:.1%}, {kilobytes(size[method])}<extra></extra>"
         traces.append(point | {"error_y": shared.whiskers([accuracy[method]]), "hovertemplate": hover})
         text = f"<b>{y:.0%}</b> {literal(title(method))}"
         labels.append({"xref": "paper", "x": 1, "xanchor": "left", "y": height, "text": text})
 
+    key = [dots([None], [None], _marker(pretrained), name=start[0]) for pretrained, start in STARTS.items()]
     ticks = {"tickvals": np.log10(TICKS), "ticktext": [kilobytes(tick).replace(".0", "") for tick in TICKS]}
     stored = axis("Stored, on a logarithmic scale", left, right, zeroline=False, **ticks)
     share = axis("Accuracy after the last task", floor, 1 + 0.03 * (1 - floor), tickformat=".0%")
     caption = "No run has ended yet."
     if ranked:
-        best, smallest = ranked[0], min(size, key=size.__getitem__)
-        caption = f"{title(best)} scores highest, **{accuracy[best].mean:.0%}** with {kilobytes(size[best])}"
-        caption += (
-            "." if smallest == best else f"; {title(smallest)} stores least, **{kilobytes(size[smallest])}**."
+        sizes = {title(method): kept for method, kept in size.items()}
+        least = min(sizes.values())
+        caption = (
+            f"The best accuracy is {shared.leading(shared.means_by_title(accuracy))}, and the least stored "
+            f"is **{kilobytes(least)}** ({listed(level_with(sizes, least, kilobytes), 'methods')})."
         )
         caption += shared.left_out(scene.settings, methods) or f" Whiskers span up to {shared.SEEDS} seeds."
     return Panel(
-        GROUPS[group] + (": an easier question" if group == "given" else ""),
-        figure(traces, stored, share, HEIGHT, annotations=labels, showlegend=False, margin={"r": 140}),
+        GROUPS[group] + (": an easier question" if group == "label-given" else ""),
+        figure(
+            [*(trace | {"showlegend": False} for trace in traces), *key],
+            stored,
+            share,
+            HEIGHT,
+            annotations=labels,
+            margin={"r": 140, "t": 34},
+            **top_legend(),
+        ),
         caption,
         {**shared.table("accuracy", accuracy), "stored kB": list(size.values())},
         width=6,
     )
+
+
+def _marker(pretrained: bool) -> dict[str, object]:
+    _, symbol, size = STARTS[pretrained]
+    return {"color": theme.CHOSEN, "symbol": symbol, "size": size, "line": {"color": theme.PAPER, "width": 1}}
 
 
 def _apart(heights: list[float]) -> list[float]:
@@ -83,12 +102,14 @@ def maths(scene: CompareScene) -> str:
         "$R_{ij}$ is the test accuracy on task $j$ after learning task $i$, of $T$ tasks. For "
         f"{title(result.settings.method)} on seed {result.settings.seed},\n\n"
         rf"$$\text{{accuracy}} = \frac1T \sum_j R_{{Tj}} = {result.accuracy:.3f}$$"
-        f"\n\nand it stores {result.metrics['stored_bytes']:,} bytes. That "
-        "counts all that is needed to predict "
-        "and to go on learning: four bytes a weight, one bit a mask entry, and one byte a stored pixel.\n\n"
-        "With the task label, an image competes only among its own task's "
-        "classes, so the two panels cannot be "
-        "ranked against each other."
+        f"\n\nand it stores {result.metrics['stored_bytes']:,} bytes. That counts all that is needed to "
+        "predict and to go on learning: four bytes a weight, eight for each of streaming LDA's statistics, "
+        "one bit a mask entry, and one byte a stored pixel.\n\n"
+        "With the task label, an image competes only among its own task's classes, so the two panels cannot "
+        "be ranked against each other.\n\n"
+        "Without the label, a method can remember without images by holding the features still and mending "
+        "the head, or by inferring the task. With it, freezing can stop forgetting altogether: a progressive "
+        "network pays with a column for each task, and a mask method with far fewer bytes."
     )
 
 
