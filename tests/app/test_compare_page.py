@@ -12,7 +12,7 @@ def test_methods_that_need_the_label_are_kept_apart_and_averaged_over_seeds():
     without, given = drawn("compare", **SMALL).panels
     assert "HAT" in given.table["method"] and not set(given.table["method"]) & set(without.table["method"])
     results = results_for(link_to("compare", **SMALL))
-    naive = [results[f"Naive, seed {seed}"].metrics["accuracy"] for seed in range(3)]
+    naive = [results[f"Naive, run {number}"].metrics["accuracy"] for number in (1, 2, 3)]
     row = [without.table[column][0] for column in ("accuracy", "lowest seed", "highest seed")]
     assert row == pytest.approx([sum(naive) / 3, min(naive), max(naive)])
 

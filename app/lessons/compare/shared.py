@@ -38,8 +38,8 @@ def runs(settings: CompareSettings, methods: Iterable[str] = ENTRANTS) -> dict[s
     possible = [method for method in methods if not refusal(settings, method)]
     seeds = [(settings.seed + extra) % 2**31 for extra in range(SEEDS)]
     return {
-        f"{ENTRANTS[method].title}, seed {seed}": settings.but(method=method, seed=seed, transfer=True)
-        for seed in seeds
+        f"{ENTRANTS[method].title}, run {number}": settings.but(method=method, seed=seed, transfer=True)
+        for number, seed in enumerate(seeds, start=1)
         for method in possible
     }
 
