@@ -73,10 +73,10 @@ def test_odd_settings_give_a_picture_or_a_message(page):
 
 
 def changes_a_view(page, start, name):
-    """Whether some view that offers the setting shows something else at one of its ends."""
+    """Whether some view that offers the setting shows something else at another value."""
     lesson = catalog.load(page)
     links = [link_to(page, view=view.name, **start.model_dump()) for view in lesson.views]
-    for value in ends(lesson, start, name):
+    for value in [*ends(lesson, start, name), *list(start.options(name))[1:2]]:  # an end may be too dear
         for link in (link for link in links if name in link.offered() and value != getattr(start, name)):
             moved = link_to(page, view=link.view.name, **start.model_dump() | {name: value})
             if moved.notices:
