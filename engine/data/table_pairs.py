@@ -21,9 +21,8 @@ def most_telling(table: Table) -> list[str]:
             merits.append(-np.inf)
             continue
         edges = np.quantile(values, np.linspace(0, 1, BINS + 1)[1:-1])
-        groups = np.unique(values if column.levels else np.searchsorted(edges, values), return_inverse=True)[
-            1
-        ]
+        bins = values if column.levels else np.searchsorted(edges, values)
+        _, groups = np.unique(bins, return_inverse=True)
         sums = np.array([np.bincount(groups, part) for part in y[known].T])
         explained = (sums**2 / np.bincount(groups)).sum() / ((y**2).sum() or 1)
         by_chance = groups.max() / len(rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.data.reading import remarks
-from engine.data.reading.fields import Field, Styles
+from engine.data.reading.fields import Field
 from engine.data.reading.grid import Cells, Grid, read_grid
 from engine.data.reading.header import loose
 from engine.data.reading.numbers import parse_numbers
@@ -33,10 +33,9 @@ def rows_to_score(data: bytes, options: Options, table: Table, first: Reading | 
     columns = [column for column in (*table.columns, table.target) if column.name in found]
     kinds = {c.name: "categorical" if c.levels else "date" if c.clock else "numeric" for c in columns}
     used = replace(grid, columns=tuple(replace(found[c.name], name=c.name) for c in columns))
-    usual = first.styles if first else Styles("comma" if grid.format.separator == "semicolon" else "point")
     # The file's own cells outrank a correction that was made for the first.
     own = Options(missing_values=options.missing_values) if first else options
-    fields, _, said = read_fields(used, kinds, own, usual, guessed=not first)
+    fields, _, said = read_fields(used, kinds, own, first)
     values = {}
     for column, field in zip(columns, fields, strict=True):
         if column.levels:

@@ -80,7 +80,7 @@ class _TargetSettings(Settings):
     """A class of their own only so that they are listed first."""
 
     data: Annotated[str, DATA] = "penguins"
-    target: Annotated[str, About("Target", "The column to predict; the table's last if empty.")] = ""
+    target: Annotated[str, About("Target", "The column to predict; the last usable one if empty.")] = ""
     task: Annotated[
         str, About("Task", "Whether a file's target holds classes or amounts.", choices=TASKS)
     ] = AUTO

@@ -28,6 +28,9 @@ def find_body(records: Records, profile: Profile, start: int, header: Row, width
     """When `scoring`, each row is owed an answer, so none is left out for being empty or ragged."""
     body, left_out, short, ragged = Body(), defaultdict[str, list[int]](list), [], []
     end = _end(records, profile, start, scoring, left_out)
+    if header and not scoring and start < end and _is_dashes(records.rows[start], profile):
+        left_out["only dashes, where units would be"].append(records.lines[start])
+        start += 1
     probe = min(1, width - 1)
     name = loose(header[probe]) if header else None
 
@@ -73,6 +76,12 @@ def find_body(records: Records, profile: Profile, start: int, header: Row, width
         body.notes.append(f"Too few cells on {lines_named(short)}: the last columns count as missing there.")
     body.notes += [f"Left out {lines_named(sorted(lines))}: {why}." for why, lines in left_out.items()]
     return body
+
+
+def _is_dashes(row: Row, profile: Profile) -> bool:
+    """Among words a dash may be a level, so these must be above numbers or dates."""
+    cells = {(cell.strip(), typed) for cell, typed in zip(row, profile.typed, strict=False) if cell.strip()}
+    return len(row) > 1 and cells == {("-", True)}
 
 
 def _is_header(row: Row, header: Row) -> bool:

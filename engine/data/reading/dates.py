@@ -25,6 +25,8 @@ _TIME = (
 )
 _MOMENT = re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_DAY})(?:(?:t|,? +){_TIME})?")
 _CLOCK = re.compile(_TIME)
+_SERIAL = re.compile(r"[1-6][0-9]{4}(?:[.,][0-9]+)?")  # a spreadsheet's count of days: 1927 to 2091
+_SERIAL_OF_1970 = 25_569
 _ANY_ORDER = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%Y %b %d", "%Y %m", "%m %Y", "%b %Y")
 _FORMATS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
 
@@ -32,6 +34,16 @@ _FORMATS = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "
 def is_date(text: str) -> bool:
     """By its shape alone."""
     return bool(_MOMENT.fullmatch(text.lower()) or _CLOCK.fullmatch(text.lower()))
+
+
+def is_serial(text: str) -> bool:
+    return bool(_SERIAL.fullmatch(text))
+
+
+def serial_years(text: str) -> float:
+    """NaN unless the text could be a date that has lost its format in a spreadsheet."""
+    days = float(text.replace(",", ".")) - _SERIAL_OF_1970 if is_serial(text) else np.nan
+    return 1970 + 86_400 * days / SECONDS_A_YEAR
 
 
 def parse_dates(texts: Sequence[str], prefer: str = "day-first", *, strict: bool = False) -> Parsed:
@@ -49,6 +61,8 @@ def parse_dates(texts: Sequence[str], prefer: str = "day-first", *, strict: bool
         elif lead == 0 and not strict:
             doubt = texts[int(((first != second) & ~np.isnan(first)).argmax())]
     years = 1970 + (first + [_time_of_day(found) for found in moments]) / SECONDS_A_YEAR
+    for at in np.flatnonzero(np.isnan(years)):
+        years[at] = serial_years(texts[at])
 
     hours = np.array([_time_of_day(_CLOCK.fullmatch(text.lower())) / 3600 for text in texts])
     if np.isnan(hours).sum() < np.isnan(years).sum():

@@ -48,8 +48,7 @@ def understand(grid: Grid, options: Options) -> Reading:
     kinds, names = parse_kinds(options.kinds), {cells.name: cells for cells in grid.columns}
     for name in kinds.keys() - names.keys():
         raise BadSetting("kinds", f"there is no column {quoted(name)}.{hint(name, names)}")
-    usual = Styles("comma" if grid.format.separator == "semicolon" else "point")
-    fields, styles, notes = read_fields(grid, kinds, options, usual, guessed=True)
+    fields, styles, notes = read_fields(grid, kinds, options)
     for place, field in enumerate(fields):
         _check_kind(field, kinds.get(field.name, ""))
         fields[place] = replace(field, left_out=_why_left_out(field, kinds.get(field.name, ""), grid))
@@ -58,9 +57,14 @@ def understand(grid: Grid, options: Options) -> Reading:
 
 
 def read_fields(
-    grid: Grid, kinds: Mapping[str, str], options: Options, usual: Styles, *, guessed: bool
+    grid: Grid, kinds: Mapping[str, str], options: Options, first: Reading | None = None
 ) -> tuple[list[Field], Styles, list[str]]:
-    """A column in doubt follows the file's other columns, or else `usual`, which may be only `guessed`."""
+    """A column in doubt follows the file's other columns.
+
+    In a file to score it follows its namesake in the `first` file, unless the two were saved differently.
+    """
+    usual = first.styles if first else Styles("comma" if grid.format.separator == "semicolon" else "point")
+    before = {name: f.parsed.style for name, f in first.fields.items() if f.parsed} if first else {}
     fixed = {name: v for name in ("decimal", "date_order") if (v := getattr(options, name)) != AUTO}
     styles, gaps = replace(usual, fixed=tuple(fixed), **fixed), Gaps.of(options.missing_values)
 
@@ -72,13 +76,14 @@ def read_fields(
     doubts: list[str] = []
     for kind, setting in (("numeric", "decimal"), ("date", "date_order")):
         found = {place: f.parsed for place, f in enumerate(fields) if f.kind == kind and f.parsed}
-        shown = {parsed.style for parsed in found.values() if parsed.style and not parsed.doubt}
-        settled = len(shown) == 1
+        shown = {fields[place].name: p.style for place, p in found.items() if p.style and not p.doubt}
+        alike, settled = shown.items() <= before.items(), len(set(shown.values())) == 1
         if settled:
-            styles = replace(styles, **{setting: shown.pop()})  # type: ignore[arg-type]
+            styles = replace(styles, **{setting: next(iter(shown.values()))})  # type: ignore[arg-type]
         unsure = []
         for place, doubt in ((place, parsed.doubt) for place, parsed in found.items() if parsed.doubt):
-            style = _settle(kind, doubt, getattr(styles, setting), settled or not guessed, grid)
+            likely = (alike and before.get(fields[place].name)) or getattr(styles, setting)
+            style = _settle(kind, doubt, likely, settled or first is not None, grid)
             if style != found[place].style:
                 fields[place] = read(place, replace(styles, **{setting: style}))  # type: ignore[arg-type]
             if _worth_a_note(doubt, style, settled, grid):

@@ -8,18 +8,20 @@ from unicodedata import normalize
 
 import numpy as np
 
-from engine.data.reading.dates import ORDERS, is_date
+from engine.data.reading.dates import ORDERS, is_date, is_serial, serial_years
 from engine.data.reading.fields import Field
 from engine.data.reading.numbers import STYLES
 from engine.data.reading.options import kinds_text
 from engine.data.reading.wording import SHOWN, counted, named
+from engine.data.tables import Column
 from engine.settings import quoted
 
 ASKED, EMPTY, ID, FREE_TEXT, DAMAGED = "as asked", "empty", "an ID", "free text", "stray text"
 _STAND_IN = re.compile(r"-(9{2,}|[1-9]0{2,})|9{3,}")
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|dob|born|birth|day\b))|Date")
 _STYLE_WORDS = {
-    "point": "with the point as its decimal mark",
-    "comma": "with the comma as its decimal mark",
+    "point": "with the point as the decimal mark",
+    "comma": "with the comma as the decimal mark",
     "day-first": "with the day first",
     "month-first": "with the month first",
 }
@@ -54,7 +56,7 @@ def _mostly(field: Field) -> str:
 
 def on_values(fields: Sequence[Field], lines: np.ndarray) -> Iterator[str]:
     markers: Counter[str] = Counter()
-    units, commas, damaged = defaultdict(list), [], []
+    units, commas, serials, damaged = defaultdict(list), [], [], []
     for field in fields:
         gaps = field.absent if field.strays is None else field.absent & ~field.strays
         if gaps.any():
@@ -63,6 +65,8 @@ def on_values(fields: Sequence[Field], lines: np.ndarray) -> Iterator[str]:
         if field.kind == "numeric" and field.parsed:
             units[field.parsed.unit].append(field)
             commas += [field] * (field.parsed.style == "comma" and not field.parsed.doubt)
+        if field.kind == "date" and (serial := next(filter(is_serial, field.cells.texts()), "")):
+            serials.append(f"In {quoted(field.name)}, took numbers for dates: {_as_date(serial)}.")
         if field.kind in ("numeric", "date") and len(field.stray_rows()):
             damaged.append(f"{on_strays(field, lines)}, counted as missing.")
     del markers[""]
@@ -71,7 +75,12 @@ def on_values(fields: Sequence[Field], lines: np.ndarray) -> Iterator[str]:
     if commas:
         yield f"Read {_names(commas)} {_STYLE_WORDS['comma']}."
     yield from (f"Read {_names(some)} as numbers, without the {quoted(u)}." for u, some in units.items() if u)
+    yield from _first_few(serials)
     yield from _first_few(damaged)
+
+
+def _as_date(serial: str) -> str:
+    return f"{serial} is {Column('', clock='date').text(serial_years(serial))} in a spreadsheet"
 
 
 def on_doubts(fields: Sequence[Field], setting: str) -> Iterator[str]:
@@ -100,10 +109,25 @@ def on_suspects(fields: Sequence[Field], lines: np.ndarray) -> Iterator[str]:
             f"Read {_names(padded)} as numbers, despite leading zeros. "
             f"For codes, set {_fix(padded[0], 'categorical')}."
         )
+    if dated := list(filter(_may_be_serials, numeric)):
+        serial = next(compress(dated[0].cells.texts(), ~dated[0].absent))
+        yield (
+            f"Read {_names(dated)} as numbers, though {_as_date(serial)}. "
+            f"For dates, set {_fix(dated[0], 'date')}."
+        )
     categories = [field for field in used if field.kind == "categorical"]
     mixed = [field for field in categories if field.strays is not None]
     yield from _first_few([f"{on_strays(f, lines)}, so it is a category. {stray_fix(f)}" for f in mixed])
     yield from _first_few([note for field in categories for note in _on_spelling(field)])
+
+
+def _may_be_serials(field: Field) -> bool:
+    """By its name, or else if all would be from 1990 to 2039, and are not round as amounts tend to be."""
+    assert field.parsed is not None
+    values = field.parsed.values[~field.absent]
+    recent = len(values) >= 5 and values.min() >= 32_874 and values.max() < 51_136
+    likely = _DATE_NAME.search(field.name) or (recent and (values % 10 == 0).mean() < 0.5)
+    return bool(likely and len(values) and all(map(is_serial, compress(field.cells.texts(), ~field.absent))))
 
 
 def _stand_in(field: Field) -> str:

@@ -134,6 +134,21 @@ def test_a_second_file_is_read_as_the_first_was(file, second):
     assert rows == [["007", "1200", "2021-02-01"], ["3", "missing", "missing"]]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("x;y\n1.234;a\n2.345;b\n", "x;y\n1.234;a\n", "1.234"),
+        ("x,y\n1/2/2024,a\n3/4/2024,b\n", "x,y\n1/2/2024,a\n", "2024-01-02"),
+        ("x;z;y\n0.5;1,5;a\n1.234;2;b\n", "x;z\n1.234;1,5\n", "1.234"),
+        ("x,z,y\n0.5,1.5,a\n1234,2,b\n", "x;z\n1.234;1,5\n", "1234"),
+    ],
+    ids=["guessed point", "guessed month", "a style a column", "saved differently"],
+)
+def test_a_cell_in_doubt_follows_its_column_in_the_first_file(file, first, second, expected):
+    settings = TreeSettings(data=file(first), predict=file(second, "second"))
+    assert settings.table().columns[0].text(settings.to_score().x[0, 0]) == expected
+
+
 def test_a_level_that_lost_its_zeros_is_found_and_a_new_one_is_missing(file):
     second = file("code,size,day\n12,1,\n7,x,\n99,1,\n", "second")
     settings = TreeSettings(data=file(FIRST), kinds="code:categorical", predict=second)

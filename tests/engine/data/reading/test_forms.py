@@ -93,6 +93,7 @@ SAME = {
     "commented header": "# " + CLEAN,
     "group names": ",about,,size,\n" + CLEAN,
     "units": saved([NAMES, ["", "", "ha", "a year", ""], *ROWS]),
+    "dashes for units": saved([NAMES, ["", "", "-", "-", ""], *ROWS]),
     "types": saved([NAMES, ["text", "date", "number", "number", "text"], *ROWS]),
     "blank rows": saved([NAMES, [], *ROWS[:2], [""] * 5, ["  "], *ROWS[2:], [], [""] * 5]),
     "repeated header": saved([NAMES, *ROWS[:2], ["Second part", *[""] * 4], NAMES, *ROWS[2:]]),

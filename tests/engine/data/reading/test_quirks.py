@@ -58,6 +58,7 @@ def kinds(reading):
         ("a,b,c\nx,NA,y\nx,1,z\nw,2,y\n", {"a": ["x", "x", "w"], "b": [None, 1, 2], "c": ["y", "z", "y"]}),
         ("a,b,c\n1,2\n3,4,5\n6,7,8\n", {"a": [1, 3, 6], "b": [2, 4, 7], "c": [None, 5, 8]}),
         ("crowd,sign\nNone,-\nFull,+\n", {"crowd": ["None", "Full"], "sign": ["-", "+"]}),
+        ("a,b\n-,-\n+,-\n-,+\n", {"a": ["-", "+", "-"], "b": ["-", "-", "+"]}),
         ("ok,n\nTRUE,1\nfalse,2\nTrue,3\n", {"ok": ["TRUE", "false", "TRUE"], "n": [1, 2, 3]}),
         ("net,rank\n3G,1st\n4G,2nd\n", {"net": ["3G", "4G"], "rank": ["1st", "2nd"]}),
         ("x,n\n1.5k,1\n500,2\n2.5k,3\n", {"x": ["1.5k", "500", "2.5k"], "n": [1, 2, 3]}),
@@ -102,6 +103,31 @@ def test_a_doubt_is_noted_with_the_setting_that_settles_it(text, guess, setting,
     corrected = read(text, **{setting: value})
     assert contents(corrected)["x"] == settled
     assert f"{setting}=" not in said(corrected).replace("kinds=n", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "noted"),
+    [
+        ("sown", [45322, 43831, 44197.5, 36526, 45001], True),
+        ("birth_date", [18264, 25569], True),
+        ("pay", [45000, 43800, 44100, 36500, 45001], False),
+        ("pay", [45322, 43831, 44197, 36526, 61001], False),
+        ("date", [2019, 2020], False),
+    ],
+)
+def test_numbers_that_may_be_a_spreadsheets_dates_stay_numbers_with_a_note(name, cells, noted):
+    reading = read(as_csv({name: cells, "n": [1] * len(cells)}))
+    assert contents(reading)[name] == cells
+    assert (f"set kinds={name}:date" in said(reading)) == noted
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"), [("x;n\n45322;1\n36526,75;1\n", "x:date"), ("x;n\n45322;1\n2000-01-01 18:00;1\n", "")]
+)
+def test_a_spreadsheets_count_of_days_is_a_date_if_asked_or_among_dates(text, kinds):
+    reading = read(text, kinds=kinds)
+    assert contents(reading)["x"] == ["2024-01-31", "2000-01-01 18:00"]
+    assert "45322 is 2024-01-31" in said(reading)
 
 
 def test_another_column_settles_a_doubt():
