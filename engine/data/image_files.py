@@ -113,9 +113,11 @@ def _names(entries: list[zipfile.ZipInfo]) -> list[str]:
     """A zip that does not say how its names are encoded is read by Python as the oldest DOS text."""
     raw = {}
     for index, entry in enumerate(entries):
-        if not (entry.flag_bits & UTF8_NAME or entry.filename.isascii()):
-            with suppress(UnicodeEncodeError):  # a second, Unicode name was stored, and has been used
-                raw[index] = entry.filename.encode("cp437")
+        # On Windows `filename` has lost its backslashes, and one can be half of a Japanese letter.
+        stored = entry.orig_filename
+        has_unicode_name = entry.filename.replace("\\", "/") != stored.replace("\\", "/")
+        if not (entry.flag_bits & UTF8_NAME or has_unicode_name or stored.isascii()):
+            raw[index] = stored.encode("cp437")
     encoding = _encoding(b"\n".join(list(raw.values())[:500]))
     return [raw[k].decode(encoding, "replace") if k in raw else e.filename for k, e in enumerate(entries)]
 

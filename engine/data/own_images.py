@@ -114,14 +114,14 @@ def _assembled(
         f"{len(names)} classes, with {len(train[1]):,} {'grey' if grey else 'colour'} images to train on "
         f"and {len(test[1]):,} to test ({how})."
     )
+    usual = int(np.median(decoded.sizes.min(axis=1)))
     if (decoded.sizes != side).any():
-        summary += f" Each is cut to its middle square and scaled to {side}×{side}."
+        sharper = ", or larger for ResNet-18" * (usual > side)
+        summary += f" Each is cut to its middle square and scaled to {side}×{side}{sharper}."
     if given.any():
         notes += _note("Split at random, for lack of training or test images", [folders[k] for k in drawn])
     notes += _note("Class names changed to fit", [name for name in names if name not in folders])
-    return OwnImages(
-        names, train, test, (summary, *notes), int(np.median(decoded.sizes.min(axis=1))), seconds
-    )
+    return OwnImages(names, train, test, (summary, *notes), usual, seconds)
 
 
 def _held_out(labels: np.ndarray, given: np.ndarray) -> tuple[np.ndarray, list[int]]:

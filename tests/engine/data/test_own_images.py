@@ -1,6 +1,7 @@
 """A person's own images: how they are found, decoded and refused."""
 
 import gc
+import os
 import struct
 import weakref
 import zipfile
@@ -125,6 +126,18 @@ def test_names_are_read_from_a_zip_that_does_not_state_its_encoding(encoding, na
     assert read(content)[0].class_names == names
 
 
+def test_half_a_japanese_letter_is_no_backslash_on_windows(monkeypatch):
+    names = ("いぬのソファ", "ねこのソファ")
+    content = zipped(class_files(dict.fromkeys(("Q" * 12, "Z" * 12), 3)))
+    for letter, name in zip((b"Q", b"Z"), names, strict=True):
+        content = content.replace(12 * letter, name.encode("cp932"))
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "sep", "\\")
+        with image_files.opened(content) as files:
+            folders = {file.parts[:-1] for file in files}
+    assert folders == {(name,) for name in names}
+
+
 def test_a_phone_photo_is_turned_upright_and_cut_to_its_middle():
     lying = np.zeros((200, 400, 3), np.uint8)
     lying[:, 100:200], lying[:, 300:] = 255, (255, 0, 0)
@@ -157,6 +170,7 @@ def test_grey_images_stay_grey_and_photographs_keep_more_detail_for_resnet():
     upload = uploads.hold("grey.zip", zipped(grey))
     assert images.load(upload.token).train.images.shape == (12, 32, 32)
     assert images.load_sharp(upload.token).train.images.shape == (12, 128, 128)
+    assert images.listing(upload.token).notes[0].endswith("32×32, or larger for ResNet-18.")
 
 
 def claiming(side):
