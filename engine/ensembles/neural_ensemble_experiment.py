@@ -118,11 +118,8 @@ def _blends(networks: Networks, answers: Answering, grid: Grid, test: Table, inp
 
 
 def _forest(settings: EnsembleSettings, train: Table, test: Table, context: Context) -> compute.Budget:
-    surrogates, features = (
-        settings.surrogates and "surrogates" not in settings.unused(),
-        isqrt(len(train.columns)),
-    )
-    growth = Growth(settings.criterion, 30, settings.min_split, settings.min_leaf, surrogates, features)
+    gaps = bool(np.isnan(settings.table().x).any())
+    growth = Growth(max_depth=30, surrogates=gaps, features_per_split=isqrt(len(train.columns)))
     forest = grow_forest(
         train, FOREST_TREES, growth, voting="probability", seed=settings.seed, progress=context.progress
     )
@@ -131,14 +128,14 @@ def _forest(settings: EnsembleSettings, train: Table, test: Table, context: Cont
 
 def _metrics(scores: Scores, blends: Blends, forest: compute.Budget, regression: bool) -> dict[str, Any]:
     errors = {
-        "": scores.error,
-        "member_": scores.member_errors.mean(),
-        "mean_weights_": blends.errors[-1],
-        "forest_": forest.errors[-1],
+        "{}": scores.error,
+        "member_{}": scores.member_errors.mean(),
+        "{}_mean_weights": blends.errors[-1],
+        "{}_forest": forest.errors[-1],
     }
     named = {
-        f"{who}{'error' if regression else 'accuracy'}": float(error if regression else 1 - error)
-        for who, error in errors.items()
+        name.format("error" if regression else "accuracy"): float(error if regression else 1 - error)
+        for name, error in errors.items()
     }
     return named | {"disagreement": scores.disagreement}
 

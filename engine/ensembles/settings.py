@@ -1,4 +1,4 @@
-"""The settings of a neural ensemble. Those that shape a tree are for the forest that it is compared with."""
+"""The settings of a neural ensemble."""
 
 from collections.abc import Sequence
 from math import log2
@@ -12,14 +12,13 @@ from engine.ensembles.encoding import MOST_LEVELS
 from engine.ensembles.networks import layer_sizes, multiplications
 from engine.ensembles.training import Schedule
 from engine.settings import About
-from engine.trees.settings import DATA, TableSettings
+from engine.trees.settings import DATA, PlaneSettings
 
 HELD_OUT = 0.25
 FOREST_TREES = 32
-FOREST_SETTINGS = ("criterion", "min_split", "min_leaf", "surrogates")
 
 
-class EnsembleSettings(TableSettings):
+class EnsembleSettings(PlaneSettings):
     experiment: ClassVar[str] = "neural-ensemble"
 
     data: Annotated[str, DATA] = "moons"
@@ -39,7 +38,7 @@ class EnsembleSettings(TableSettings):
         About("Dropout", "The share of hidden units dropped at each step.", 0, 0.9, (0, 0.05, 0.1, 0.2, 0.5)),
     ] = 0.1
     hidden: Annotated[
-        int, About("Hidden units", "In each of the two hidden layers.", 1, 256, (1, 2, 4, 8, 16, 32, 64, 128))
+        int, About("Hidden units", "The units in each of the two hidden layers.", 1, 256, (1, 2, 4, 8, 16, 32, 64, 128))
     ] = 32
     epochs: Annotated[
         int, About("Epochs", "Passes over the training rows.", 1, 1000, (1, 3, 10, 30, 100, 300))
@@ -70,20 +69,16 @@ class EnsembleSettings(TableSettings):
         return [*super().notes(), *[sampled] * (rows > self.max_rows)]
 
     def unused(self) -> set[str]:
-        unused = super().unused() | (set() if self.dropout else {"vary_dropout"})
-        return unused if np.isnan(self.table().x).any() else unused | {"surrogates"}
+        return super().unused() | (set() if self.dropout else {"vary_dropout"})
 
     def cost(self) -> float:
         table = self.table()
-        rows, columns, outputs = (
-            min(len(table), self.max_rows),
-            len(table.columns),
-            len(table.class_names) or 1,
-        )
+        rows, columns = min(len(table), self.max_rows), len(table.columns)
+        outputs = len(table.class_names) or 1
         inputs = columns + min(MOST_LEVELS, sum(len(column.levels) for column in table.columns))
         products = multiplications(layer_sizes(inputs, self.hidden, outputs))
         a_row = self.members * (1e-10 * products + 2e-8 * (self.hidden + outputs))
         steps = self.epochs * -(-rows // self.batch_size)
-        searched = columns**0.5 + columns * ("surrogates" not in self.unused())
+        searched = columns**0.5 + columns * bool(np.isnan(table.x).any())  # gaps call for surrogates
         forest = FOREST_TREES * 5e-8 * rows * log2(rows + 1) * searched
         return self.reading_cost() + 0.1 + 6e-4 * steps + a_row * (self.epochs * rows + 20_000) + forest

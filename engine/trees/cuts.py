@@ -13,6 +13,7 @@ BITS = 21  # three fields of this width share one int64 sort key
 FIELD = (1 << BITS) - 1
 MISSING_RANK = FIELD
 CHUNK = 16_000  # entries handled at once: few enough to stay in the processor's cache
+SCRATCH_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,19 @@ def presort(table: Table) -> Presorted:
         raise LearnscopeError(f"A tree needs from 1 to {FIELD - 1:,} rows, not {len(table):,}.")
     ranks = np.empty(table.x.shape[::-1], np.int32)
     for j, column in enumerate(table.x.T):
-        ranks[j] = np.unique(column, return_inverse=True)[1]
+        order = column.argsort()
+        ranks[j][order] = _changes(column[order]).cumsum()
     missing = np.isnan(table.x.T)
     ranks[missing] = MISSING_RANK
     return Presorted(table, ranks, np.array([len(c.levels) for c in table.columns]), not missing.any())
+
+
+def keep_scratch_memory() -> None:
+    """Linux's allocator returns freed memory to the system, until it has once freed a large block.
+
+    Fetching it back for every chunk would take a third of a small tree's time.
+    """
+    np.empty(SCRATCH_BYTES, np.uint8)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.tables import Table
 from engine.errors import BadSetting
 from engine.settings import About, as_text, quoted
-from engine.trees.settings import TableSettings
+from engine.trees.settings import RoutingSettings
 
 MOST_POINTS = 200
 EDITS = ("added", "removed")
@@ -24,7 +24,7 @@ def as_points(table: Table) -> np.ndarray:
     return np.column_stack([table.x, table.y])  # (rows, 3)
 
 
-class EditedSettings(TableSettings):
+class EditedSettings(RoutingSettings):
     added: Annotated[str, About("Added points", f"Points to train on too. {FORM}")] = ""
     removed: Annotated[str, About("Removed points", f"Training points to do without. {FORM}")] = ""
 

@@ -57,9 +57,6 @@ class Forest:
         """Each tree's prediction for one row."""
         return np.concatenate([tree.predict(row[None]) for tree in self.trees])
 
-    def first(self, trees: int) -> "Forest":
-        return Forest(self.trees[:trees], self.copies[:trees], self.voting)
-
 
 def grow_forest(
     table: Table,

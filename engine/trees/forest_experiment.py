@@ -1,7 +1,7 @@
 """The `forest` experiment: grow a random forest, and measure it and its trees."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt, log2
 from typing import Annotated, Any, ClassVar
 
@@ -17,10 +17,11 @@ from engine.trees.forest_scores import Scorecard, residual_correlation, score_fo
 from engine.trees.importance import impurity_importance, permutation_importance, shuffles
 from engine.trees.partition import Plane
 from engine.trees.settings import DATA, MAX_DEPTH, PRUNING, search_effort
-from engine.trees.tree import Growth, losses
+from engine.trees.tree import losses
 
 SHUFFLED_ROWS = 500
 PLANE_CELLS = 72
+TREES = About("Trees", "How many trees vote.", 1, 500, stops=(1, 3, 5, 10, 25, 50, 100, 200))
 VOTING_LABELS = {"majority": "Majority vote", "probability": "Mean probability"}
 
 
@@ -28,14 +29,12 @@ class ForestSettings(EditedSettings):
     experiment: ClassVar[str] = "forest"
 
     data: Annotated[str, DATA] = "moons"
-    trees: Annotated[int, About("Trees", "How many trees vote.", 1, 500, (1, 3, 5, 10, 25, 50, 100, 200))] = (
-        100
-    )
+    trees: Annotated[int, TREES] = 100
     features_per_split: Annotated[
         int,
         About(
             "Features a split",
-            "Columns drawn afresh for each split to choose from. 0 is the square root of their number.",
+            "Columns drawn afresh for each split. 0 is the square root of their number, rounded down.",
             0,
             500,
             stops=(0, 1, 2, 4, 8, 16, 32, 64),
@@ -47,7 +46,7 @@ class ForestSettings(EditedSettings):
     max_depth: Annotated[int, MAX_DEPTH] = 30
     pruning: Annotated[float, PRUNING] = 0.0
     voting: Annotated[
-        str, About("Voting", "Count each tree's class, or average its class shares.", choices=VOTING_LABELS)
+        str, About("Voting", "Count each tree's class, or average its leaves' class shares. Pure leaves make these alike.", choices=VOTING_LABELS)
     ] = "majority"
     test_share: Annotated[
         float,
@@ -70,9 +69,7 @@ class ForestSettings(EditedSettings):
             raise BadSetting("features_per_split", f"must be at most {columns}, the number of columns.")
 
     def unused(self) -> set[str]:
-        table = self.table()
-        unused = super().unused() | ({"voting"} if table.regression else set())
-        return unused if np.isnan(table.x).any() else unused | {"surrogates"}
+        return super().unused() | ({"voting"} if self.table().regression else set())
 
     def tied_to_the_table(self) -> set[str]:
         return super().tied_to_the_table() | {"features_per_split"}
@@ -85,7 +82,7 @@ class ForestSettings(EditedSettings):
 
     def cost(self) -> float:
         table = self.table()
-        searched = self.features() + len(table.columns) * _needs_surrogates(self, table)
+        searched = self.features() + len(table.columns) * self.growth(self.max_depth).surrogates
         levels = min(self.max_depth, log2(len(table)))
         a_row = 1.5e-7 + 4e-8 * searched * (2.5 if table.regression else search_effort(table))
         return 0.05 + self.reading_cost() + self.trees * (2.5e-3 + len(table) * levels * a_row)
@@ -127,18 +124,10 @@ class ForestResult(Result):
 def run(settings: ForestSettings, context: Context) -> ForestResult:
     table = settings.table()
     train, test = settings.split(settings.test_share)
-    growth = Growth(
-        settings.criterion,
-        settings.max_depth,
-        settings.min_split,
-        settings.min_leaf,
-        _needs_surrogates(settings, table),
-        settings.features(),
-    )
     forest = grow_forest(
         train,
         settings.trees,
-        growth,
+        replace(settings.growth(settings.max_depth), features_per_split=settings.features()),
         bootstrap=settings.bootstrap,
         voting=settings.voting,
         pruning=settings.pruning,
@@ -166,11 +155,6 @@ def _plane_leaves(forest: Forest, plane: Plane, context: Context) -> np.ndarray:
         context.progress(done / len(leaves), "Mapping each tree")
         leaves[done] = tree.leaf_of(cells)
     return leaves.reshape(-1, len(up), len(across))
-
-
-def _needs_surrogates(settings: ForestSettings, table: Table) -> bool:
-    """They cost a search of every column at every node, so a complete table does without."""
-    return settings.surrogates and bool(np.isnan(table.x).any())
 
 
 def _metrics(forest: Forest, test: Table, held_out: Scorecard, out_of_bag: float) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from engine.data.tables import Table
 from engine.errors import BadSetting
 from engine.experiment import Progress, no_progress
 from engine.trees.criteria import CRITERIA
-from engine.trees.cuts import Presorted, presort
+from engine.trees.cuts import Presorted, keep_scratch_memory, presort
 from engine.trees.frontier import Frontier
 from engine.trees.rules import NONE, Candidates, Rules
 from engine.trees.search import search, winners
@@ -33,6 +33,7 @@ def grow_trees(
     progress: Progress = no_progress,
 ) -> list[Tree]:
     """A tree for each sample of rows. They grow side by side, and each draws from its own generator."""
+    keep_scratch_memory()
     table, growth = data.table, _for_task(growth, data.table)
     owner = np.arange(len(samples))  # the tree that each node of the frontier belongs to
     row, node = np.concatenate(samples), np.repeat(owner, [len(sample) for sample in samples])

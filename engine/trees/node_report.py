@@ -13,7 +13,7 @@ from engine.trees.categories import level_totals, partitions
 from engine.trees.criteria import CRITERIA
 from engine.trees.cuts import all_cuts, presort
 from engine.trees.frontier import Frontier
-from engine.trees.rules import HIGH, LOW, NONE, UNKNOWN, Candidates
+from engine.trees.rules import HIGH, LOW, NONE, Candidates
 from engine.trees.search import cut_gains, error_after, search, winners
 from engine.trees.splits import Split
 from engine.trees.tree import Tree
@@ -42,8 +42,6 @@ class SplitScore:
     error: float  # the node's error less the gain
     low_rows: int
     high_rows: int
-    missing_rows: int
-    allowed: bool  # whether both sides reach the tree's `min_leaf`
 
 
 def rows_at(tree: Tree, x: np.ndarray, node: int) -> np.ndarray:
@@ -102,9 +100,8 @@ def splits_tried(tree: Tree, table: Table, node: int, column: ColumnReport) -> t
     after = error_after(ways.low, ways.high, criterion, tree.growth.min_leaf)[0]
     gain = (criterion.error(ways.low + ways.high)[0] - after) * scale[0]
     allowed = np.flatnonzero(after < np.inf)
-    return [Split.of_levels(feature, ways.sides(np.array([way]))[0]) for way in allowed], tree.error[
-        node
-    ] - gain[allowed]
+    splits = [Split.of_levels(feature, ways.sides(np.array([way]))[0]) for way in allowed]
+    return splits, tree.error[node] - gain[allowed]
 
 
 def score_split(tree: Tree, table: Table, node: int, split: Split) -> SplitScore:
@@ -115,9 +112,7 @@ def score_split(tree: Tree, table: Table, node: int, split: Split) -> SplitScore
     error = CRITERIA[tree.growth.criterion].error
     low, high = totals[:, LOW], totals[:, HIGH]
     gain = max(0.0, float((error(low + high) - error(low) - error(high)) * scale[0]))
-    rows = [int((side == which).sum()) for which in (LOW, HIGH, UNKNOWN)]
-    allowed = min(rows[LOW], rows[HIGH]) >= tree.growth.min_leaf
-    return SplitScore(gain, float(tree.error[node]) - gain, rows[LOW], rows[HIGH], rows[UNKNOWN], allowed)
+    return SplitScore(gain, float(tree.error[node]) - gain, int((side == LOW).sum()), int((side == HIGH).sum()))
 
 
 def _one_node(table: Table) -> Frontier:

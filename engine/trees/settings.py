@@ -1,4 +1,4 @@
-"""The settings that a tree and a forest share: which table, and how to grow."""
+"""The settings that the experiments on tables share: which columns to use, and how to grow a tree."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +14,7 @@ from engine.data.tables import Column, Table
 from engine.errors import BadSetting
 from engine.settings import About, hint, quoted
 from engine.trees.partition import Plane
+from engine.trees.tree import Growth
 
 MAX_DEPTH = About(
     "Maximum depth",
@@ -24,7 +25,7 @@ MAX_DEPTH = About(
 )
 PRUNING = About(
     "Pruning",
-    "A branch stays only if each leaf that it adds removes more than this share of the root's error.",
+    "The share of the root's error that a branch must remove for each leaf that it adds. 0 keeps them all.",
     0,
     1,
     stops=(0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2),
@@ -37,29 +38,13 @@ def search_effort(table: Table) -> float:
     return 1 + len(table.class_names) / 15
 
 
-class TableSettings(DataSettings):
+class PlaneSettings(DataSettings):
     data: Annotated[str, DATA] = "penguins"
     two_columns: Annotated[
-        bool, About("Only two columns", "Train on the two plotted columns, so that the plot shows all.")
+        bool, About("Only two columns", "Train on the two plotted columns alone, so that the plot is no slice.")
     ] = False
-    x_column: Annotated[str, About("Across", "The first of the two columns; a usual one if empty.")] = ""
-    y_column: Annotated[str, About("Up", "The second of the two columns; a usual one if empty.")] = ""
-    criterion: Annotated[
-        str,
-        About("Criterion", "How a split is scored. Regression uses squared error.", choices=CRITERION_LABELS),
-    ] = "gini"
-    min_split: Annotated[
-        int,
-        About("Rows to split", "A node with fewer rows stays a leaf.", 2, 100_000, (2, 5, 10, 20, 50, 100)),
-    ] = 2
-    min_leaf: Annotated[
-        int,
-        About("Rows a leaf", "The fewest rows on either side of a split.", 1, 100_000, (1, 2, 5, 10, 20, 50)),
-    ] = 1
-    surrogates: Annotated[
-        bool,
-        About("Surrogates", "Route a row with a missing value by a similar split, not to the larger side."),
-    ] = True
+    x_column: Annotated[str, About("Across", "With only two columns, the one to plot across; automatic if empty.")] = ""
+    y_column: Annotated[str, About("Up", "With only two columns, the one to plot upwards; automatic if empty.")] = ""
 
     def table(self) -> Table:
         """The table with only the columns that the model may use."""
@@ -108,9 +93,8 @@ class TableSettings(DataSettings):
             raise BadSetting("y_column", "must differ from x_column.")
 
     def unused(self) -> set[str]:
-        whole = self.whole_table()
-        unused = super().unused() | ({"criterion"} if whole.regression else set())
-        if len(whole.columns) == 1:
+        unused = super().unused()
+        if len(self.whole_table().columns) == 1:
             return unused | {"two_columns", "x_column", "y_column"}
         return unused if self.two_columns else unused | {"x_column", "y_column"}
 
@@ -130,3 +114,47 @@ class TableSettings(DataSettings):
             "x_column": {"": "Automatic"} | across,
             "y_column": {"": "Automatic"} | up,
         }
+
+
+class GrowthSettings(PlaneSettings):
+    criterion: Annotated[
+        str,
+        About("Criterion", "How a split is scored. Regression uses squared error.", choices=CRITERION_LABELS),
+    ] = "gini"
+    min_split: Annotated[
+        int,
+        About("Fewest rows to split", "A node with fewer rows stays a leaf.", 2, 100_000, (2, 5, 10, 20, 50, 100)),
+    ] = 2
+    min_leaf: Annotated[
+        int,
+        About(
+            "Fewest rows in a leaf",
+            "A split must send at least this many rows each way, not counting those that lack its column.",
+            1,
+            100_000,
+            stops=(1, 2, 5, 10, 20, 50),
+        ),
+    ] = 1
+
+    def growth(self, max_depth: int) -> Growth:
+        return Growth(self.criterion, max_depth, self.min_split, self.min_leaf)
+
+    def unused(self) -> set[str]:
+        return super().unused() | ({"criterion"} if self.whole_table().regression else set())
+
+
+class RoutingSettings(GrowthSettings):
+    surrogates: Annotated[
+        bool,
+        About("Surrogates", "Route a row with a missing value by a similar split, not to the larger side."),
+    ] = True
+
+    def meets_gaps(self) -> bool:
+        """Surrogates cost a search of every column at every node, so a complete table does without."""
+        return bool(np.isnan(self.table().x).any())
+
+    def growth(self, max_depth: int) -> Growth:
+        return replace(super().growth(max_depth), surrogates=self.surrogates and self.meets_gaps())
+
+    def unused(self) -> set[str]:
+        return super().unused() | (set() if self.meets_gaps() else {"surrogates"})

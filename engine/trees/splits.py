@@ -46,9 +46,8 @@ class Split:
         """What is true of the rows that go to one side, such as "age < 54.5"."""
         column = columns[self.feature]
         if self.threshold is not None:
-            return (
-                f"{column.name} {'<' if (side == LOW) != self.flipped else '≥'} {column.text(self.threshold)}"
-            )
+            sign = "<" if (side == LOW) != self.flipped else "≥"
+            return f"{column.name} {sign} {column.text(self.threshold)}"
         levels = self.low_levels if side == LOW else self.high_levels
         return f"{column.name} is {' or '.join(column.levels[level] for level in levels)}"
 

@@ -31,7 +31,8 @@ def find_surrogates(
 
 def best_stand_ins(data: Presorted, frontier: Frontier, side: np.ndarray, larger: np.ndarray) -> Candidates:
     """Each column's rule that sends most rows the same way as the primary, scored by that count."""
-    by_side = replace(frontier, y=side.astype(int), classes=3)  # the side is now the label to predict
+    labels = 3 if (side == UNKNOWN).any() else 2
+    by_side = replace(frontier, y=side.astype(int), classes=labels)  # the side is now the label to predict
     found = Candidates.empty(frontier.nodes, data.levels)
     best_thresholds(data, by_side, found)
     best_groupings(data, by_side, found, larger)
@@ -54,7 +55,7 @@ def best_thresholds(data: Presorted, by_side: Frontier, found: Candidates) -> No
 
 def best_groupings(data: Presorted, by_side: Frontier, found: Candidates, larger: np.ndarray) -> None:
     for feature, sides in found.sides.items():
-        for nodes, (low, high, _) in level_totals(data, by_side, feature, np.ones(by_side.nodes, bool)):
+        for nodes, (low, high, *_) in level_totals(data, by_side, feature, np.ones(by_side.nodes, bool)):
             found.score[nodes, feature] = np.maximum(low, high).sum(axis=1)
             majority = np.where(low == high, larger[nodes, None], high > low)
             sides[nodes] = np.where(low + high > 0, majority, UNKNOWN)

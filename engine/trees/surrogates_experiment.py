@@ -7,15 +7,15 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from engine.data.tables import Table
-from engine.errors import BadSetting, LearnscopeError
+from engine.errors import LearnscopeError
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
 from engine.trees.gap_rules import RULES
 from engine.trees.gaps import Gaps
 from engine.trees.grow import grow_tree
-from engine.trees.settings import DATA, MAX_DEPTH, TableSettings
+from engine.trees.settings import DATA, MAX_DEPTH, GrowthSettings
 from engine.trees.splits import surrogates_at
-from engine.trees.tree import Growth, Tree, losses
+from engine.trees.tree import Tree, losses
 
 SHARES = (0, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 HELD_OUT = 0.25
@@ -24,7 +24,7 @@ FEWEST_REPEATS, FEWEST_ROWS = 3, 500
 PATTERNS = {"random": "At random", "telling": "More for some targets"}
 
 
-class SurrogatesSettings(TableSettings):
+class SurrogatesSettings(GrowthSettings):
     experiment: ClassVar[str] = "surrogates"
 
     data: Annotated[str, DATA] = "heart"
@@ -33,7 +33,7 @@ class SurrogatesSettings(TableSettings):
         float,
         About(
             "Cells blanked",
-            "The share of the held-out rows' cells to blank, on top of the table's own gaps.",
+            "The chance that each held-out cell is blanked, on top of the table's own gaps.",
             0,
             1,
             stops=SHARES,
@@ -55,29 +55,18 @@ class SurrogatesSettings(TableSettings):
         int,
         About(
             "Repeats",
-            "Deals of rows and gaps to average the scores over. A large table gets fewer.",
+            "How many draws of held-out rows and gaps each score averages. A large table gets fewer.",
             2,
             20,
             (2, 5, 10, 20),
         ),
     ] = 20
 
-    def growth(self) -> Growth:
-        return Growth(self.criterion, self.max_depth, self.min_split, self.min_leaf)
-
     def study_size(self) -> tuple[int, int]:
         """How many times the comparison is repeated, and on how many rows."""
         table = self.table()
         repeats = min(max(STUDY_CELLS // table.x.size, FEWEST_REPEATS), self.repeats)
         return repeats, min(len(table), max(FEWEST_ROWS, STUDY_CELLS // (repeats * len(table.columns))))
-
-    def check(self) -> None:
-        super().check()
-        if not self.surrogates:
-            raise BadSetting("surrogates", "must stay on: this experiment also measures the tree without.")
-
-    def unused(self) -> set[str]:
-        return super().unused() | {"surrogates"}
 
     def cost(self) -> float:
         table, (repeats, rows) = self.table(), self.study_size()
@@ -105,7 +94,7 @@ def run(settings: SurrogatesSettings, context: Context) -> SurrogatesResult:
         raise LearnscopeError("The table needs at least two rows: one to learn from and one to hold out.")
     training, held_out = _dealt(table, settings, np.random.default_rng([settings.seed, 2]), settings.seed)
     train = training.blanked(settings.blank_share * settings.blank_training)
-    tree = grow_tree(train, settings.growth(), progress=context.part(0, 0.2).progress)
+    tree = grow_tree(train, settings.growth(settings.max_depth), progress=context.part(0, 0.2).progress)
     shares = np.union1d(SHARES, settings.blank_share)
     errors = compare_rules(settings, shares, context.part(0.2, 1))
     metrics = _metrics(tree, {rule: e[shares == settings.blank_share].mean() for rule, e in errors.items()})
@@ -122,12 +111,13 @@ def compare_rules(
         _dealt(table.take(rng.permutation(len(table))[:rows]), settings, rng)
         for rng in np.random.default_rng([settings.seed, 3]).spawn(repeats)
     ]
+    growth = settings.growth(settings.max_depth)
     errors = {rule: np.empty((len(shares), repeats)) for rule in RULES}
     for (rule, fit), stage in zip(RULES.items(), context.parts(len(RULES)), strict=True):
         for at, share in enumerate(shares):
             stage.progress(at / len(shares), f"Blanking {share:.0%} of the cells")
             if at == 0 or settings.blank_training:
-                predictors = fit([training.blanked(share) for training, _ in deals], settings.growth())
+                predictors = fit([training.blanked(share) for training, _ in deals], growth)
             for repeat, (predict, (_, held_out)) in enumerate(zip(predictors, deals, strict=True)):
                 test = held_out.blanked(share)
                 errors[rule][at, repeat] = losses(predict(test.x), test.y, test.regression).mean()

@@ -19,7 +19,7 @@ from engine.trees.grow import grow_tree
 from engine.trees.partition import Plane
 from engine.trees.pruning import PruningPath, prune, pruning_path
 from engine.trees.settings import MAX_DEPTH, PRUNING, search_effort
-from engine.trees.tree import Growth, Tree
+from engine.trees.tree import Tree
 
 LOOK_AHEAD_DEPTH = 15
 
@@ -55,6 +55,10 @@ class TreeSettings(EditedSettings):
         table, first = self.table(), self.own_file()
         with blamed_on("predict"):
             return self.open(self.predict).to_score(table, first)
+
+    def meets_gaps(self) -> bool:
+        """A file to score may have some, and a level that a node never saw counts as one."""
+        return bool(self.predict) or any(c.levels for c in self.table().columns) or super().meets_gaps()
 
     def check(self) -> None:
         super().check()
@@ -98,8 +102,7 @@ class TreeResult(Result):
 def run(settings: TreeSettings, context: Context) -> TreeResult:
     table = settings.table()
     train, test = settings.split(settings.test_share)
-    depth = max(settings.max_depth, LOOK_AHEAD_DEPTH)
-    growth = Growth(settings.criterion, depth, settings.min_split, settings.min_leaf, settings.surrogates)
+    growth = settings.growth(max(settings.max_depth, LOOK_AHEAD_DEPTH))
     deep = grow_tree(train, growth, progress=context.part(0, 0.9).progress)
 
     context.progress(0.9, "Pruning")

@@ -11,7 +11,6 @@ from app.lessons.trees import SHORT, answer_text, score_name
 from engine.ensembles import scores, training
 from engine.ensembles.networks import Networks
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
-from engine.ensembles.settings import FOREST_SETTINGS
 
 
 def draw(scene: EnsembleScene) -> list[Panel]:
@@ -99,4 +98,4 @@ def maths(scene: EnsembleScene) -> str:
 
 
 CODE = (Networks.layers, training.train, scores.mean_answer, scores.disagreement)
-VIEW = View("boundaries", "The ensemble", draw, maths, CODE, hides=FOREST_SETTINGS)
+VIEW = View("boundaries", "The ensemble", draw, maths, CODE)

@@ -13,7 +13,6 @@ from app.lessons.trees import TALL, amount, counted, error_axis
 from engine.ensembles import scores
 from engine.ensembles.maps import outside
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
-from engine.ensembles.settings import FOREST_SETTINGS
 
 GROUPS = 4
 HEIGHT = TALL + 20
@@ -107,4 +106,4 @@ def maths(scene: EnsembleScene) -> str:
 
 
 CODE = (scores.disagreement, scores.error_by_disagreement)
-VIEW = View("doubt", "Disagreement", draw, maths, CODE, hides=FOREST_SETTINGS)
+VIEW = View("doubt", "Disagreement", draw, maths, CODE)

@@ -28,7 +28,7 @@ def _clones(scene: EnsembleScene) -> Outcome:
 
 
 def _mean_weights(scene: EnsembleScene) -> tuple[float, str]:
-    answers, weights = (scene.result.metrics[name] for name in ("accuracy", "mean_weights_accuracy"))
+    answers, weights = (scene.result.metrics[name] for name in ("accuracy", "accuracy_mean_weights"))
     return (
         answers - weights,
         f"The mean weights get {weights:.0%} of held-out rows right, and the mean answer {answers:.0%}.",

@@ -10,7 +10,7 @@ from app.lessons.neural_ensemble.shared import EnsembleScene, score, spread
 from app.lessons.trees import amount, score_name
 from engine.ensembles import training
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
-from engine.ensembles.settings import FOREST_SETTINGS, EnsembleSettings
+from engine.ensembles.settings import EnsembleSettings
 
 SWITCHES = {
     "vary_init": "Initial weights alone",
@@ -95,4 +95,4 @@ def maths(scene: EnsembleScene) -> str:
 
 
 CODE = (training.Chance, training.initialise, training.train)
-VIEW = View("sources", "Sources of chance", draw, maths, CODE, runs, hides=(*SWITCHES, *FOREST_SETTINGS))
+VIEW = View("sources", "Sources of chance", draw, maths, CODE, runs, hides=tuple(SWITCHES))

@@ -12,7 +12,6 @@ from app.lessons.neural_ensemble.shared import EnsembleScene, against, score, sl
 from app.lessons.trees import SHORT, error_axis
 from engine.ensembles import weight_space
 from engine.ensembles.neural_ensemble_experiment import BLENDS, Blends, EnsembleResult
-from engine.ensembles.settings import FOREST_SETTINGS
 
 WAY = np.linspace(0, 1, BLENDS)
 LABELS = ["Member 1", *(f"{share:.0%} of the way" for share in WAY[1:-1]), "The mean weights"]
@@ -99,4 +98,4 @@ def maths(scene: EnsembleScene) -> str:
 
 
 CODE = (weight_space.blended, weight_space.likeness, weight_space.matched)
-VIEW = View("weights", "Averaging weights", draw, maths, CODE, hides=FOREST_SETTINGS)
+VIEW = View("weights", "Averaging weights", draw, maths, CODE)

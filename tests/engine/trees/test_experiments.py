@@ -67,6 +67,12 @@ def test_two_columns_make_the_picture_the_whole_truth():
     assert is_whole_truth(result.tree, result.plane)
 
 
+@pytest.mark.parametrize(("data", "of_use"), [("moons", False), ("heart", True)])
+def test_surrogates_are_offered_and_sought_only_where_a_row_could_need_one(data, of_use):
+    assert ("surrogates" not in TreeSettings(data=data).unused()) == of_use
+    assert run("tree", data=data).result.tree.agree.any() == of_use
+
+
 def test_the_target_decides_the_task():
     assert "error" in run("tree", target="body mass (g)").metrics
     assert "criterion" in TreeSettings(target="body mass (g)").unused()

@@ -1,5 +1,7 @@
 """What the engine works out for the pages' pictures agrees with the models themselves."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -63,7 +65,8 @@ def test_the_recorded_plane_is_what_each_smaller_forest_predicts(settings):
     recorded = list(result.forest.running_shares(result.plane_leaves))
     assert len(recorded) == 5
     for count, shares in enumerate(recorded, start=1):
-        assert np.allclose(shares.reshape(len(cells), -1), result.forest.first(count).shares(cells))
+        smaller = replace(result.forest, trees=result.forest.trees[:count])
+        assert np.allclose(shares.reshape(len(cells), -1), smaller.shares(cells))
 
 
 def test_a_regression_forests_error_is_its_trees_less_their_disagreement():

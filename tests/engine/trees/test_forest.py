@@ -11,6 +11,10 @@ from engine.trees.splits import rules_text, split_at
 from engine.trees.tree import Growth, losses
 
 
+def first(forest, trees):
+    return Forest(forest.trees[:trees], forest.copies[:trees])
+
+
 @pytest.fixture(scope="module", params=["heart", "hitters"])
 def grown(request):
     train, test = load_table(request.param).hold_out(0.25, 0)
@@ -43,7 +47,7 @@ def test_a_node_is_offered_more_columns_until_one_can_split_it(table_of):
 def test_more_trees_leave_the_first_ones_unchanged(grown):
     forest, train, test = grown
     fewer = grow_forest(train, 4, forest.trees[0].growth)
-    np.testing.assert_array_equal(fewer.shares(test.x), forest.first(4).shares(test.x))
+    np.testing.assert_array_equal(fewer.shares(test.x), first(forest, 4).shares(test.x))
 
 
 def test_distinct_share_follows_the_formula():
@@ -65,7 +69,7 @@ def test_one_sure_tree_outweighs_two_unsure_ones_only_by_probability(table_of):
 
 def test_error_against_number_of_trees(grown):
     forest, _, test = grown
-    errors = [losses(forest.first(k).predict(test.x), test.y, test.regression).mean() for k in range(1, 10)]
+    errors = [losses(first(forest, k).predict(test.x), test.y, test.regression).mean() for k in range(1, 10)]
     assert score_forest(forest, test).errors == pytest.approx(errors)
 
 

@@ -7,7 +7,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from engine.data.table_catalogue import load_table
-from engine.errors import BadSetting
 from engine.trees.agreement import Above, agreement, best_way_round, ranked_stand_ins, round_percentiles
 from engine.trees.gap_rules import RULES
 from engine.trees.gaps import Gaps, blank_in_turn, who_answers, without_surrogates
@@ -15,7 +14,6 @@ from engine.trees.grow import grow_tree
 from engine.trees.node_report import rows_at
 from engine.trees.rules import HIGH, LOW, UNKNOWN
 from engine.trees.splits import Split, route, split_at, surrogates_at
-from engine.trees.surrogates_experiment import SurrogatesSettings
 from engine.trees.tree import Growth
 from tests.support import SEEDS, trained
 
@@ -130,8 +128,3 @@ def test_a_share_between_the_stops_is_measured_and_leaves_the_others_alone():
     usual, odd = trained("surrogates"), trained("surrogates", blank_share=0.42)
     assert odd.metrics["accuracy"] == 1 - odd.errors["surrogates"][4].mean()
     np.testing.assert_array_equal(np.delete(odd.errors["imputation"], 4, axis=0), usual.errors["imputation"])
-
-
-def test_surrogates_cannot_be_switched_off():
-    with pytest.raises(BadSetting, match="surrogates: must stay on"):
-        SurrogatesSettings.parse({"surrogates": False})

@@ -40,14 +40,14 @@ def test_each_point_of_a_curve_is_the_score_of_that_split(grown):
         assert (len(column.thresholds) == 0) == bool(train.columns[column.feature].levels or not column.best)
         for threshold, error in zip(column.thresholds[::9], column.errors[::9], strict=True):
             score = score_split(tree, train, node, Split(column.feature, threshold))
-            assert (score.error, score.allowed) == (pytest.approx(error), True)
-            assert score.low_rows + score.high_rows + score.missing_rows == tree.size[node]
+            assert score.error == pytest.approx(error)
+            assert min(score.low_rows, score.high_rows) >= tree.growth.min_leaf
 
 
-def test_a_split_beyond_the_data_gains_nothing_and_is_not_allowed(grown):
+def test_a_split_beyond_the_data_gains_nothing(grown):
     tree, train, _ = grown
     score = score_split(tree, train, 0, Split(4, 1e9))
-    assert (score.gain, score.high_rows, score.allowed) == (0, 0, False)
+    assert (score.gain, score.high_rows) == (0, 0)
 
 
 def test_routes_end_in_the_leaves_that_predict(grown):
