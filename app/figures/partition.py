@@ -13,14 +13,15 @@ from app.figures.marks import Rectangle, around, dots, lines, tiles, top_legend
 from app.figures.panel import Trace
 from app.figures.table_axes import (
     abridged,
+    class_colour,
+    class_key,
     key_names,
     key_remark,
     level_ticks,
-    more_classes,
     value_ticks,
 )
+from app.figures.vote_maps import vote_map
 from engine.data.tables import Table
-from engine.trees.forest_scores import lead
 from engine.trees.partition import Box, Plane, leaf_boxes, node_boxes
 from engine.trees.tree import Tree
 
@@ -65,7 +66,7 @@ def places(table: Table, plane: Plane) -> np.ndarray:
     room = np.where(plane.categorical, 0.3, crowded * np.minimum(0.3, 0.04 * lengths))
     if lone and plane.features[1]:
         room[1] = 0.45 * lengths[1]
-    return values + room[:, None] * np.random.default_rng(0).uniform(-1, 1, values.shape)
+    return values + room[:, None] * np.random.default_rng(0).uniform(-1, 1, (len(table), 2)).T
 
 
 def _some_of(mask: np.ndarray, most: int) -> np.ndarray:
@@ -85,8 +86,9 @@ def points(
     """The rows. Those outside the mask `lit` fade, and a click on one gives its entry of `picks`."""
     x, y = places(table, plane)
     lit = np.ones(len(table), bool) if lit is None else lit
-    lit, faded = _some_of(lit, MOST_POINTS), _some_of(~lit, MOST_POINTS // 2)
-    crowded, sampled = len(table) >= 600, not (lit | faded).all()
+    placed = ~np.isnan(x + y)
+    lit, faded = _some_of(lit & placed, MOST_POINTS), _some_of(~lit & placed, MOST_POINTS // 2)
+    crowded, sampled = len(table) >= 600, not (lit | faded)[placed].all()
     size = 5 if crowded else 7
 
     def some(rows: np.ndarray, marker: dict[str, Any], **more: Any) -> Trace:
@@ -104,15 +106,13 @@ def points(
         bar["title"] |= {"side": "top", "text": abridged(table.target.name, 140) + ", in a sample" * sampled}
         bar |= value_ticks(table.target, scale["cmin"], scale["cmax"], 230)
         return [*traces, some(lit, {"color": table.y[lit], "colorbar": bar, **scale})]
-    names = key_names(table.class_names, KEY_WIDTH)
+    named = len(key_names(table.class_names, KEY_WIDTH))
     layers = np.arange(len(table)) % (LAYERS if crowded and len(table.class_names) <= 4 else 1)
     for layer, (label, name) in product(range(layers.max(initial=0) + 1), enumerate(table.class_names)):
-        look = {"color": theme.class_colour(label), "symbol": theme.symbol(label)}
-        hint = {"hovertext": literal(name), "hoverinfo": "text"} if label >= len(names) else {}
-        traces.append(some(lit & (table.y == label) & (layers == layer), dict(look), **hint))
-        if not hint and not layer:  # the key stays though no row is lit
-            traces.append(dots([None], [None], look | {"size": 9}, name=names[label]))
-    return [*traces, *more_classes(len(table.class_names), len(names)), *[key_remark("(sample)")] * sampled]
+        look = {"color": class_colour(label), "symbol": theme.symbol(label)}
+        hint = {"hovertext": literal(name), "hoverinfo": "text"} if label >= named else {}
+        traces.append(some(lit & (table.y == label) & (layers == layer), look, **hint))
+    return [*traces, *class_key(table.class_names, KEY_WIDTH), *[key_remark("(sample)")] * sampled]
 
 
 def regions(tree: Tree, table: Table, plane: Plane, *, clickable: bool = False) -> list[Trace]:
@@ -121,14 +121,14 @@ def regions(tree: Tree, table: Table, plane: Plane, *, clickable: bool = False) 
         across, up, cells = plane.grid(GRID_CELLS)
         answers = tree.predict(cells).reshape(len(up), len(across))
         shares = answers[..., None] if tree.regression else np.eye(len(table.class_names))[answers]
-        return vote_map(shares, table, (*plane.spans[0], *plane.spans[1]), 0.27)
+        return vote_map(shares, table, plane.edges, 0.27)
     boxes = leaf_boxes(tree, plane)
     nodes = [box.node for box in boxes]
     answers = tree.predictions()[nodes]
     fill: dict[str, Any] = (
         {"color": answers, "opacity": 0.8, **target_scale(table)}
         if tree.regression
-        else {"color": [theme.class_colour(label) for label in answers], "opacity": 0.27}
+        else {"color": [class_colour(label) for label in answers], "opacity": 0.27}
     )
     filled = tiles([(*box.x, *box.y) for box in boxes], fill, **({"customdata": nodes} if clickable else {}))
     edged = _joined(boxes) if _strips(plane) <= MOST_EDGED_STRIPS else []
@@ -159,43 +159,3 @@ def _joined(boxes: Sequence[Box]) -> list[Rectangle]:
             merged.append((node, fixed, (low, high)))
         pieces = [(node, along, fixed) for node, fixed, along in merged]
     return [(*x, *y) for _, x, y in pieces]
-
-
-def vote_map(shares: np.ndarray, table: Table, over: Rectangle, opacity: float) -> list[Trace]:
-    """Shares (up, across, classes) as the leading class's colour, which fades as its lead shrinks."""
-    if table.regression:
-        scale = theme.AMOUNT
-        z = 255 * (shares[..., 0] - table.y.min()) / (np.ptp(table.y) or 1)
-    else:
-        classes = shares.shape[-1]
-        shades = 255 // classes  # each class has its own run of a byte's values
-        z = shades * shares.argmax(axis=-1) + 1 + lead(shares) * (shades - 2)
-        scale = [
-            stop
-            for label in range(classes)
-            for stop in (
-                [label * shades / 255, theme.PAPER],
-                [(label + 1) * shades / 255 if label + 1 < classes else 1, theme.class_colour(label)],
-            )
-        ]
-    left, right, bottom, top = over
-    dx, dy = (right - left) / z.shape[1], (top - bottom) / z.shape[0]
-    cells = {"x0": left + dx / 2, "dx": dx, "y0": bottom + dy / 2, "dy": dy, "z": z.round().astype(np.uint8)}
-    look = {"colorscale": scale, "zmin": 0, "zmax": 255, "opacity": 0.85 if table.regression else opacity}
-    shaded = {"type": "heatmap", "showscale": False, "hoverinfo": "skip", **cells, **look}
-    return [shaded] if table.regression else [shaded, _borders(shares.round(12).argmax(axis=-1), over)]
-
-
-def _borders(answers: np.ndarray, over: Rectangle) -> Trace:
-    """A line wherever neighbouring cells differ, so that colour is not the only cue."""
-    x, y = np.linspace(*over[:2], answers.shape[1] + 1), np.linspace(*over[2:], answers.shape[0] + 1)
-    upright = [((x[at], x[at]), (y[start], y[end])) for at, start, end in _changes(answers.T)]
-    level = [((x[start], x[end]), (y[at], y[at])) for at, start, end in _changes(answers)]
-    return lines([*upright, *level], theme.INK, 1)
-
-
-def _changes(answers: np.ndarray) -> list[tuple[int, int, int]]:
-    """Each run of cells that differ from the line before: its line, its start and its end."""
-    steps = np.diff((answers[1:] != answers[:-1]).astype(int), prepend=0, append=0)
-    (line, start), (_, end) = np.nonzero(steps == 1), np.nonzero(steps == -1)
-    return list(zip(line + 1, start, end, strict=True))

@@ -1,6 +1,8 @@
-"""Axes and keys for a table's columns, whatever their names, levels and sizes."""
+"""Axes, colours and keys for a table's columns, whatever their names, levels and sizes."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import product
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -9,11 +11,37 @@ from app.figures import theme
 from app.figures.basics import Axis, literal
 from app.figures.marks import LETTER, dots
 from app.figures.panel import Trace
+from engine.data.table_frames import MAX_CLASSES
 from engine.data.tables import Column
 
 WEEK = 0.02  # in years
 KEY_LINES = 3
 KEY_MARK = 45  # pixels that a legend's entry takes apart from its text
+
+
+def class_colour(label: int) -> str:
+    """The theme's colours, and then as many others as a table can have classes."""
+    return (
+        theme.CLASSES[label] if label < len(theme.CLASSES) else _further_colours()[label - len(theme.CLASSES)]
+    )
+
+
+@cache
+def _further_colours() -> list[str]:
+    """Mid-tones, which show in both themes. Each is the least like all that are taken before it."""
+    grid = np.array(list(product(range(24, 240, 12), repeat=3)))
+    grid = grid[np.abs(grid @ (0.3, 0.59, 0.11) - 135) < 45]
+    taken = [*theme.CLASSES, theme.CHOSEN, theme.PLAIN]
+    taken = [*taken, *(theme.DARK.get(colour, colour) for colour in taken)]
+
+    def distance(colour: str) -> np.ndarray:
+        return (grid - list(bytes.fromhex(colour[1:]))) ** 2 @ (2, 4, 3)  # the eye is keenest on green
+
+    nearest, found = np.min([distance(colour) for colour in taken], axis=0), []
+    for _ in range(MAX_CLASSES - len(theme.CLASSES)):
+        found.append(f"#{bytes(grid[nearest.argmax()].tolist()).hex()}")
+        nearest = np.minimum(nearest, distance(found[-1]))
+    return found
 
 
 def abridged(text: str, pixels: float) -> str:
@@ -61,6 +89,20 @@ def key_names(names: Sequence[str], pixels: float) -> list[str]:
     if len(names) > most:
         most = KEY_LINES * max(1, int(pixels / (max(room, 8 * LETTER) + KEY_MARK))) - 1
     return [abridged(name, room) for name in names[:most]]
+
+
+def class_key(names: Sequence[str], pixels: float) -> list[Trace]:
+    """A legend of its own marks, which stays whichever rows are drawn."""
+    named = [
+        dots(
+            [None],
+            [None],
+            {"color": class_colour(label), "symbol": theme.symbol(label), "size": 9},
+            name=name,
+        )
+        for label, name in enumerate(key_names(names, pixels))
+    ]
+    return [*named, *more_classes(len(names), len(named))]
 
 
 def key_remark(text: str) -> Trace:

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.marks import LETTER, Path, Rectangle, Word, around
-from app.figures.table_axes import abridged
+from app.figures.table_axes import abridged, class_colour
 from engine.data.tables import Column, Table
 from engine.trees.histograms import Histogram, histogram
 from engine.trees.node_report import rows_at
@@ -86,7 +86,7 @@ def _stacks(card: SplitCard) -> None:
     tops = bottom + heights.cumsum(axis=0)
     for label, at in zip(*np.nonzero(counts), strict=True):
         bar = (edges[at] + gap, edges[at + 1] - gap, tops[label, at] - heights[label, at], tops[label, at])
-        card.ink.fills[theme.class_colour(label)].append(around(bar))
+        card.ink.fills[class_colour(label)].append(around(bar))
 
 
 def _scatter(card: SplitCard, rows: Table, means: np.ndarray, targets: tuple[float, float]) -> None:
@@ -96,7 +96,9 @@ def _scatter(card: SplitCard, rows: Table, means: np.ndarray, targets: tuple[flo
     places = card.bins.place(shown.x[:, card.split.feature])
     if card.bins.levels:
         places = places + np.linspace(-0.3, 0.3, len(places))
-    card.ink.dots += zip(card.across(places), np.interp(shown.y, targets, (bottom, top)), strict=True)
+    known = ~np.isnan(places)
+    heights = np.interp(shown.y[known], targets, (bottom, top))
+    card.ink.dots += zip(card.across(places[known]), heights, strict=True)
     cut, (low, high) = float(card.across(card.bins.cut)), np.interp(means, targets, (bottom, top))
     card.ink.means += [((left, cut), (low, low)), ((cut, right), (high, high))]
 
@@ -136,7 +138,7 @@ def mixture(tree: Tree, node: int) -> list[tuple[str, float]]:
     """The colours of a node's rows, with their shares."""
     if tree.regression:
         return [(AMOUNT, 1.0)]
-    return [(theme.class_colour(label), share) for label, share in enumerate(tree.value[node]) if share]
+    return [(class_colour(label), share) for label, share in enumerate(tree.value[node]) if share]
 
 
 def _gauge(tree: Tree, table: Table, node: int) -> list[tuple[str, float]]:

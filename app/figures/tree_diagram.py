@@ -12,7 +12,7 @@ from app.figures import theme
 from app.figures.basics import NO_AXIS, figure, literal
 from app.figures.marks import Path, Rectangle, dots, lines, patches, tiles, words
 from app.figures.panel import Trace
-from app.figures.table_axes import abridged
+from app.figures.table_axes import abridged, class_colour
 from app.figures.tree_cards import AMOUNT, LINE, Ink, SplitCard, end_card, mixture, split_card
 from engine.data.tables import Table
 from engine.trees.rules import LOW
@@ -47,6 +47,12 @@ def split_text(split: Split, table: Table, side: int = LOW) -> str:
 def node_text(tree: Tree, table: Table, node: int) -> str:
     split = split_at(tree, node)
     return f"{split_text(split, table)}?" if split else f"leaf, {prediction_text(tree, table, node)}"
+
+
+def stars(x: np.ndarray, y: np.ndarray, size: int) -> Trace:
+    """Marks the row that is being followed."""
+    edge = {"color": theme.PAPER, "width": 1}
+    return dots(x, y, {"symbol": "star", "size": size, "color": theme.CHOSEN, "line": edge})
 
 
 class TreeDiagram:
@@ -140,15 +146,9 @@ class TreeDiagram:
     def _route(self, row: np.ndarray, route: Sequence[int]) -> list[Trace]:
         courses: list[Path] = [self._course(*pair) for pair in pairwise(route)]
         cards = [self.cards[node] for node in route if node in self.cards]
-        x = [float(card.across(card.bins.place(row[[card.split.feature]]))[0]) for card in cards]
-        y = [(card.plot[2] + card.plot[3]) / 2 for card in cards]
-        marker = {
-            "symbol": "star",
-            "size": 17,
-            "color": theme.CHOSEN,
-            "line": {"color": theme.PAPER, "width": 1},
-        }
-        return [lines(courses, theme.CHOSEN, 4), dots(x, y, marker)]
+        places = [(card, card.bins.place(row[[card.split.feature]])[0]) for card in cards]
+        known = [(card.across(at), np.mean(card.plot[2:])) for card, at in places if not np.isnan(at)]
+        return [lines(courses, theme.CHOSEN, 4), stars(*np.reshape(known, (-1, 2)).T, 17)]
 
     def _key(self) -> list[Trace]:
         """In the corner that the top node leaves free."""
@@ -163,7 +163,7 @@ class TreeDiagram:
         names = names[:named] + [f"{len(names) - named} more"] * (named < len(names))
         pitch = (WIDTH - left) / -(-len(names) // 4)
         column, line = np.divmod(np.arange(len(names)), 4)
-        colours = [theme.class_colour(label) if label < named else theme.PAPER for label in range(len(names))]
+        colours = [class_colour(label) if label < named else theme.PAPER for label in range(len(names))]
         text = [f" {abridged(name, pitch - 20)}" for name in names]
         marker = {"symbol": "square", "size": 11, "color": colours}
         return [

@@ -7,14 +7,16 @@ import plotly.graph_objects as go
 
 from app.figures import theme
 from app.figures.basics import NO_AXIS, axis, figure, literal
-from app.figures.marks import dots, lines, ring
+from app.figures.marks import dots, lines, ring, top_legend
 from app.figures.partition import target_scale
+from app.figures.table_axes import class_colour, class_key
 from app.figures.tree_diagram import node_text
 from engine.data.tables import Table
 from engine.trees.pruning import branch_totals
 from engine.trees.tree import Tree
 
 MOST_NODES = 600
+KEY_WIDTH = 230
 
 
 def outline_figure(tree: Tree, table: Table, chosen: int, height: int) -> go.Figure:
@@ -38,7 +40,7 @@ def outline_figure(tree: Tree, table: Table, chosen: int, height: int) -> go.Fig
         marker |= {"color": answers, **target_scale(table)}
     else:
         marker |= {
-            "color": list(map(theme.class_colour, answers)),
+            "color": list(map(class_colour, answers)),
             "symbol": list(map(theme.symbol, answers)),
         }
     links = [(x[[node, child]], depth[[node, child]]) for node in inner for child in tree.children(node)]
@@ -48,6 +50,7 @@ def outline_figure(tree: Tree, table: Table, chosen: int, height: int) -> go.Fig
         dots(x[nodes], depth[nodes], marker, customdata=nodes, hovertext=hints, hoverinfo="text"),
         ring([x[chosen]], [depth[chosen]], int(sizes[chosen] * 1.3) + 8),
     ]
+    traces += [] if tree.regression else class_key(table.class_names, KEY_WIDTH)
     deepest = max(1, int(depth[nodes].max()))
     down = axis("Depth", 1.06 * deepest, -0.09 * deepest, dtick=1 + deepest // 10, zeroline=False)
-    return figure(traces, NO_AXIS | {"range": [-0.06, 1.06]}, down, height)
+    return figure(traces, NO_AXIS | {"range": [-0.06, 1.06]}, down, height, **top_legend())

@@ -31,7 +31,7 @@ def _tool(scene: Scene, table: Table) -> str:
         adding = {f"{amount:g}": f"Add {answer_text(amount, table)}" for amount in amounts}
     else:
         adding = {str(label): f"Add {name}" for label, name in enumerate(table.class_names)}
-    return scene.choice("tool", "A click", {**adding, REMOVE: "Remove"})
+    return scene.choice("tool", "A click will", {**adding, REMOVE: "Remove"})
 
 
 def plane_panels(scene: Scene, grounds: Mapping[str, tuple[Sequence[Trace], str]]) -> list[Panel]:
@@ -54,7 +54,7 @@ def plane_panels(scene: Scene, grounds: Mapping[str, tuple[Sequence[Trace], str]
         numbers = dict(zip((*train.names, train.target.name), as_points(train).T, strict=True))
         caption = f"{counted(len(train), 'point')}. {caption}"
         chart = plane_figure(traces, train, plane, SHORT - 20)
-        panels.append(Panel(title, chart, caption, numbers, width=7 if editing else 5, place=place))
+        panels.append(Panel(title, chart, caption, numbers, width=6, place=place))
     return panels
 
 

@@ -1,6 +1,6 @@
 """Controls and wording that the pages about trees share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -100,6 +100,18 @@ def score_text(error: float, table: Table) -> str:
     return amount(error) if table.regression else f"{1 - error:.0%}"
 
 
+def against(error: float, rival: float, spell: Callable[[float, Table], str], table: Table) -> str:
+    """How one error compares with another, once both are spelt."""
+    if spell(error, table) == spell(rival, table):
+        return "level with"
+    return "better than" if error < rival else "worse than"
+
+
+def score_range(errors: np.ndarray, spell: Callable[[float, Table], str], table: Table) -> str:
+    worst, best = spell(errors.max(), table), spell(errors.min(), table)
+    return f"is **{best}** for each" if worst == best else f"runs from **{worst}** to **{best}**"
+
+
 def error_axis(table: Table, highest: float) -> Axis:
     title, form = (
         ("Mean squared error", "~s" if highest > 1000 else "") if table.regression else ("Error", ".0%")
@@ -112,6 +124,10 @@ def answer_text(value: float, table: Table) -> str:
     if table.regression and not table.target.clock:
         return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else amount(value)
     return plain(table.target.text(value))
+
+
+def sliced(title: str, table: Table) -> str:
+    return title + ": a slice" * (len(table.columns) > 2)
 
 
 def slice_note(held: str = "typical values") -> str:

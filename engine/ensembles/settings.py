@@ -38,7 +38,14 @@ class EnsembleSettings(PlaneSettings):
         About("Dropout", "The share of hidden units dropped at each step.", 0, 0.9, (0, 0.05, 0.1, 0.2, 0.5)),
     ] = 0.1
     hidden: Annotated[
-        int, About("Hidden units", "The units in each of the two hidden layers.", 1, 256, (1, 2, 4, 8, 16, 32, 64, 128))
+        int,
+        About(
+            "Hidden units",
+            "The units in each of the two hidden layers.",
+            1,
+            256,
+            (1, 2, 4, 8, 16, 32, 64, 128),
+        ),
     ] = 32
     epochs: Annotated[
         int, About("Epochs", "Passes over the training rows.", 1, 1000, (1, 3, 10, 30, 100, 300))

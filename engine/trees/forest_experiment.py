@@ -46,7 +46,12 @@ class ForestSettings(EditedSettings):
     max_depth: Annotated[int, MAX_DEPTH] = 30
     pruning: Annotated[float, PRUNING] = 0.0
     voting: Annotated[
-        str, About("Voting", "Count each tree's class, or average its leaves' class shares. Pure leaves make these alike.", choices=VOTING_LABELS)
+        str,
+        About(
+            "Voting",
+            "Count each tree's class, or average its leaves' class shares. Pure leaves make these alike.",
+            choices=VOTING_LABELS,
+        ),
     ] = "majority"
     test_share: Annotated[
         float,

@@ -112,7 +112,9 @@ def score_split(tree: Tree, table: Table, node: int, split: Split) -> SplitScore
     error = CRITERIA[tree.growth.criterion].error
     low, high = totals[:, LOW], totals[:, HIGH]
     gain = max(0.0, float((error(low + high) - error(low) - error(high)) * scale[0]))
-    return SplitScore(gain, float(tree.error[node]) - gain, int((side == LOW).sum()), int((side == HIGH).sum()))
+    return SplitScore(
+        gain, float(tree.error[node]) - gain, int((side == LOW).sum()), int((side == HIGH).sum())
+    )
 
 
 def _one_node(table: Table) -> Frontier:

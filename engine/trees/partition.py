@@ -38,6 +38,11 @@ class Plane:
         categorical = bool(table.columns[across].levels), bool(table.columns[up].levels)
         return Plane(features, (_span(table, across), _span(table, up)), categorical, table.typical_row())
 
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        """Left, right, bottom and top."""
+        return (*self.spans[0], *self.spans[1])
+
     def grid(self, cells: int = 60) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Cell centres across and up, and a row for each cell. Reshape predictions to (up, across)."""
         across, up = (

@@ -41,10 +41,15 @@ def search_effort(table: Table) -> float:
 class PlaneSettings(DataSettings):
     data: Annotated[str, DATA] = "penguins"
     two_columns: Annotated[
-        bool, About("Only two columns", "Train on the two plotted columns alone, so that the plot is no slice.")
+        bool,
+        About("Only two columns", "Train on the two plotted columns alone, so that the plot is no slice."),
     ] = False
-    x_column: Annotated[str, About("Across", "With only two columns, the one to plot across; automatic if empty.")] = ""
-    y_column: Annotated[str, About("Up", "With only two columns, the one to plot upwards; automatic if empty.")] = ""
+    x_column: Annotated[
+        str, About("Across", "With only two columns, the one to plot across; automatic if empty.")
+    ] = ""
+    y_column: Annotated[
+        str, About("Up", "With only two columns, the one to plot upwards; automatic if empty.")
+    ] = ""
 
     def table(self) -> Table:
         """The table with only the columns that the model may use."""
@@ -123,7 +128,13 @@ class GrowthSettings(PlaneSettings):
     ] = "gini"
     min_split: Annotated[
         int,
-        About("Fewest rows to split", "A node with fewer rows stays a leaf.", 2, 100_000, (2, 5, 10, 20, 50, 100)),
+        About(
+            "Fewest rows to split",
+            "A node with fewer rows stays a leaf.",
+            2,
+            100_000,
+            (2, 5, 10, 20, 50, 100),
+        ),
     ] = 2
     min_leaf: Annotated[
         int,

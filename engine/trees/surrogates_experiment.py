@@ -41,7 +41,7 @@ class SurrogatesSettings(GrowthSettings):
         ),
     ] = 0.3
     blank_training: Annotated[
-        bool, About("Blank training rows too", "Blank the same share of the cells that the tree learns from.")
+        bool, About("Blank in training", "Also blank that share of the cells that the tree learns from.")
     ] = False
     pattern: Annotated[
         str,

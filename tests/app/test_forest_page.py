@@ -1,9 +1,16 @@
 """The forest page's pictures and words follow the run."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
-from app.figures.partition import vote_map
+from app.figures import theme
+from app.figures.table_axes import class_colour
+from app.figures.vote_maps import chained, vote_map
+from engine.data.table_frames import MAX_CLASSES
+from engine.data.tables import Column
 from engine.trees.node_report import report_node
 from tests.support import captions, drawn, trained
 
@@ -18,7 +25,7 @@ def test_the_vote_is_called_better_level_or_worse_as_it_is():
         drawing = drawn("forest", view="error", data="xor", max_depth=1, trees=10, seed=seed)
         result = drawing.scene.result
         for count, step in enumerate(drawing.panels[0].steps, start=1):
-            worse = result.held_out.errors[count - 1] > 1.01 * result.tree_errors()[:count].mean()
+            worse = result.held_out.errors[count - 1] > result.tree_errors()[:count].mean() + 0.0005
             assert ("worse than" in step.caption) == worse
             said.add(worse)
     assert said == {True, False}
@@ -37,13 +44,38 @@ def test_more_than_two_columns_are_called_a_slice():
     assert "slice" not in drawn("forest", data="penguins", trees=5, two_columns=True).panels[2].title
 
 
-@pytest.mark.parametrize("classes", [2, 3, 10])
+@pytest.mark.parametrize("classes", [2, 3, 10, MAX_CLASSES])
 def test_each_cell_of_a_vote_map_falls_in_its_own_classs_colours(classes):
     shares = np.random.default_rng(0).dirichlet([0.3] * classes, (9, 7))
     shares[0, :2] = np.eye(classes)[[0, -1]]
-    shaded, _ = vote_map(shares, trained("forest").train, (0, 1, 0, 1), 1)
+    table = replace(trained("forest").train, target=Column("y", tuple(map(str, range(classes)))))
+    shaded, _ = vote_map(shares, table, (0, 1, 0, 1), 1)
     stops = [stop for stop, _ in shaded["colorscale"]]
     assert (np.searchsorted(stops, shaded["z"] / 255) // 2 == shares.argmax(axis=-1)).all()
+
+
+def test_no_two_classes_share_a_colour_in_either_theme():
+    light = [class_colour(label) for label in range(MAX_CLASSES)]
+    assert len(set(light)) == len({theme.DARK.get(colour, colour) for colour in light}) == MAX_CLASSES
+    assert tuple(light[:10]) == theme.CLASSES
+
+
+def test_chaining_keeps_every_stroke_and_lifts_the_pen_only_where_it_must():
+    square, fork = [(0, 1), (1j, 0), (1, 1 + 1j), (1j, 1 + 1j)], [(5, 6), (7, 6), (6, 6 + 1j)]
+    points = chained(square + fork)
+    drawn_strokes = [frozenset(ends) for ends in pairwise(points) if not np.isnan(ends).any()]
+    assert len(drawn_strokes) == 7 and set(drawn_strokes) == set(map(frozenset, square + fork))
+    assert np.isnan(points).sum() == 3
+
+
+def test_each_small_map_of_the_gallery_is_its_own_trees():
+    drawing = drawn("forest", tree=13)
+    result, (mosaic, _, frames, *_) = drawing.scene.result, drawing.panels[0].figure.data
+    rows = result.plane.grid(48)[2]
+    for tree, middle, bottom in zip(frames.customdata, frames.x, frames.base, strict=True):
+        second_class = mosaic.z[int(bottom) :, int(middle) - 24 :][:48, :48].ravel() > 127
+        agreeing = [(second_class == each.predict(rows)).mean() for each in result.forest.trees]
+        assert np.argmax(agreeing) == tree - 1
 
 
 def test_without_the_bootstrap_nothing_is_out_of_the_bag():

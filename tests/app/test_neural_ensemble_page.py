@@ -38,7 +38,7 @@ def test_a_boundary_between_two_levels_lies_halfway():
 
 def test_clones_are_called_level_and_give_no_warning():
     assert "level with the average member" in captions(drawn("neural-ensemble", **CLONES))
-    assert "there is no warning" in captions(drawn("neural-ensemble", view="doubt", **CLONES))
+    assert "there is no warning" in captions(drawn("neural-ensemble", view="disagreement", **CLONES))
 
 
 def test_matching_puts_like_units_on_the_diagonal():

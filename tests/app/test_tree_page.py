@@ -10,6 +10,8 @@ from engine.data.table_frames import from_frame
 from engine.trees.grow import grow_tree
 from engine.trees.splits import route, split_at
 from engine.trees.tree import Growth
+from engine.uploads import hold
+from tests.own_tables import as_csv
 from tests.support import captions, drawn, trained
 
 
@@ -60,6 +62,13 @@ def test_every_column_has_its_curve_on_some_page():
         titles += [axis.title.text for axis in layout.select_xaxes()]
     assert len(set(titles)) == 13
     assert [title.startswith("<b>") for title in titles] == [True] + [False] * 12
+
+
+def test_a_tiny_target_does_not_make_every_split_a_tie():
+    a, b = np.random.default_rng(0).normal(size=(2, 60))
+    upload = hold("tiny.csv", as_csv({"a": a, "b": b, "y": 1e-6 * (a + b / 4)}))
+    assert "ties" not in captions(drawn("tree", view="splits", data=upload.token))
+    assert "The best of all" in captions(drawn("tree", view="your-split", data=upload.token, reveal=True))
 
 
 def test_the_best_split_is_hidden_until_revealed_and_can_be_reached():

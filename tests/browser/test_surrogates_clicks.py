@@ -13,7 +13,7 @@ def test_a_click_on_a_value_blanks_it_first(viewer):
     cholesterol = trained("surrogates").train.names.index("cholesterol") + 1
     viewer.open("surrogates?view=row")
     click(viewer, 1, cholesterol)
-    assert viewer.params()["first"] == str(cholesterol)
+    assert viewer.params()["blank_first"] == str(cholesterol)
     expect(viewer.tab.locator(".ls-caption").first).to_contain_text("Without cholesterol")
 
 

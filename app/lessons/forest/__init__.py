@@ -24,7 +24,7 @@ LESSON = Lesson(
         "and correlation, and permutation importance.",
     ),
     simplified=(
-        "Strength, correlation and permutation importance are measured on held-out rows, where the paper "
+        "Strength, correlation and permutation importance are measured on held-out rows, whereas the paper "
         "uses out-of-bag ones. A node that none of its columns can split is offered more. The vote is drawn "
         "on a grid, so a very thin region may not show, and rows that share a level or a small whole "
         "number are nudged apart."

@@ -82,6 +82,7 @@ def _distinct(scene: ForestScene, chosen: int) -> Panel:
 def maths(scene: ForestScene) -> str:
     n = len(scene.result.train)
     return (
+        "Bagging grows each tree on its own bootstrap sample: $n$ draws from the $n$ rows, with replacement. "
         r"One draw misses a given row with chance $1 - 1/n$, and the draws are independent. So the row is "
         "in the sample with chance\n\n"
         rf"$$1 - \left(1 - \frac{{1}}{{n}}\right)^n = 1 - \left(1 - \frac{{1}}{{{n}}}\right)^{{{n}}}"

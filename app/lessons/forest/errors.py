@@ -6,9 +6,9 @@ from app.figures import theme
 from app.figures.basics import axis, figure
 from app.figures.marks import curve, dots, top_legend
 from app.figures.panel import Panel, Step
-from app.lessons.forest.shared import ForestScene, against, recorded_counts
+from app.lessons.forest.shared import ForestScene, recorded_counts
 from app.lessons.lesson import View
-from app.lessons.trees import TALL, counted, error_axis, error_text
+from app.lessons.trees import TALL, against, counted, error_axis, error_text
 from engine.trees.forest import expected_distinct_share
 from engine.trees.forest_scores import score_forest
 
@@ -26,7 +26,7 @@ def draw(scene: ForestScene) -> list[Panel]:
         ]
         caption = (
             f"With {counted(count, 'tree')}, held-out error is **{error_text(held[last], test)}**, "
-            f"{against(held[last], mean)} the mean tree's **{error_text(mean, test)}**. "
+            f"{against(held[last], mean, error_text, test)} the mean tree's **{error_text(mean, test)}**. "
         )
         if np.isnan(bagged[last]):
             caption += "No row has been left out of a bag, so there is no out-of-bag estimate."
@@ -49,11 +49,13 @@ def maths(scene: ForestScene) -> str:
     left_out = 1 - expected_distinct_share(n) if scene.settings.bootstrap else 0
     return (
         "Out of bag, each training row is judged only by the trees whose samples lack it. On average that "
-        f"is $${trees} \\times {left_out:.3f} = {trees * left_out:.1f} \\text{{ trees}}$$ so it measures a "
+        f"is ${trees} \\times {left_out:.3f} = {trees * left_out:.1f}$ trees, so it measures a "
         "smaller forest, and tends to be gloomy while the trees are few.\n\n"
         r"More trees help only so far. If each tree's answer has variance $\sigma^2$, and any two have "
-        r"correlation $\rho$, the mean of $T$ has variance $$\rho\,\sigma^2 + \frac{1 - \rho}{T}\,\sigma^2$$ "
-        "and only the second term fades."
+        r"correlation $\rho$, the mean of $T$ has variance"
+        "\n\n"
+        r"$$\rho\,\sigma^2 + \frac{1 - \rho}{T}\,\sigma^2$$"
+        "\n\nOnly the second term fades. To lower the first, a forest makes its trees less alike."
     )
 
 

@@ -64,12 +64,12 @@ def _trade_off(scene: ForestScene) -> Panel:
         for name, row in zip((names[1].lower().replace("r²", "R²"), "correlation"), values[1:], strict=True)
         if not np.isnan(row[[0, -1]]).any()
     ]
-    best = values[0].argmax()
-    caption = f"With {counted(counts[0], 'feature')} a split, the forest scores **{values[0, 0]:.2f}**."
+    best, score = values[0].argmax(), "R²" if regression else "accuracy"
+    caption = f"With {counted(counts[0], 'feature')} a split, the forest's {score} is **{values[0, 0]:.2f}**."
     if len(counts) > 1:
         caption = (
-            f"From {counts[0]} to {counts[-1]} features, {' and '.join(moves)}. The forest's best is "
-            f"**{values[0, best]:.3f}**, at {counts[best]}."
+            f"From {counts[0]} to {counts[-1]} features, {' and '.join(moves)}. The forest's best {score} "
+            f"is **{values[0, best]:.2f}**, with {counts[best]}."
         )
     numbers = {"features a split": counts, **dict(zip((*names, "Correlation"), values, strict=True))}
     picture = figure(traces, x, y, TALL + 20, **top_legend())

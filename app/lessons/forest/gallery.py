@@ -1,21 +1,23 @@
 """The main picture: many trees' regions, one of them opened, and their vote as trees are added."""
 
-from itertools import chain
-
 import numpy as np
 
 from app.figures import theme
 from app.figures.basics import NO_AXIS, figure
-from app.figures.marks import Rectangle, around, lines, patches, tiles, words
-from app.figures.panel import Panel, Step
-from app.figures.partition import plane_figure, points, regions, vote_map
-from app.lessons.forest.shared import ForestScene, against, chosen_tree, neighbours, recorded_counts
+from app.figures.marks import around, lines, patches, tiles, words
+from app.figures.panel import Panel, Step, Trace
+from app.figures.partition import plane_figure, points, regions
+from app.figures.vote_maps import border_strokes, borders, leader, shades, shading, vote_map
+from app.lessons.forest.shared import ForestScene, chosen_tree, neighbours, recorded_counts
 from app.lessons.lesson import View
-from app.lessons.trees import SHORT, counted, score_name, score_text
+from app.lessons.trees import SHORT, against, counted, score_name, score_range, score_text, sliced
 from engine.trees.forest import Forest, grow_forest
+from engine.trees.forest_experiment import ForestResult
 from engine.trees.partition import is_whole_truth
 
 ACROSS, DOWN = 3, 4
+CELLS = 48  # along each side of a small map
+WIDE, HIGH = CELLS + 3, CELLS + 16  # with the room beside it, and for its label
 
 
 def draw(scene: ForestScene) -> list[Panel]:
@@ -23,24 +25,33 @@ def draw(scene: ForestScene) -> list[Panel]:
     return [_gallery(scene, chosen, counts), _opened(scene, chosen), _vote(scene, counts)]
 
 
-def _frame(tree: int) -> Rectangle:
+def _frame(tree: int) -> tuple[int, int, int, int]:
     line, place = divmod(tree % (ACROSS * DOWN), ACROSS)
-    return place + 0.03, place + 0.97, -line - 0.77, -line - 0.02
+    left, top = place * WIDE + 1, (DOWN - line) * HIGH - 1
+    return left, left + CELLS, top - CELLS, top
+
+
+def _maps(result: ForestResult, shown: range) -> list[Trace]:
+    """All in one heatmap and one line, which the browser draws far sooner than a pair for each."""
+    train, mosaic, strokes = result.train, np.zeros((DOWN * HIGH, ACROSS * WIDE), np.uint8), []
+    cells = np.ix_(*((2 * np.arange(CELLS) + 1) * n // (2 * CELLS) for n in result.plane_leaves.shape[1:]))
+    for k in shown:
+        left, right, bottom, top = frame = _frame(k)
+        ballots, leaves = result.forest.ballots(result.forest.trees[k]), result.plane_leaves[k][cells]
+        mosaic[bottom:top, left:right] = shades(ballots, train)[leaves]
+        strokes += border_strokes(leader(ballots)[leaves], frame)
+    return [shading(mosaic, train, (0, ACROSS * WIDE, 0, DOWN * HIGH), 0.6), borders(strokes)]
 
 
 def _gallery(scene: ForestScene, chosen: int, counts: list[int]) -> Panel:
     result, shown = scene.result, neighbours(scene, chosen, ACROSS * DOWN)
-    forest, train, errors = result.forest, result.train, result.tree_errors()
-    maps = [
-        vote_map(forest.ballots(forest.trees[k])[result.plane_leaves[k]], train, _frame(k), 0.6)
-        for k in shown
-    ]
+    train, errors = result.train, result.tree_errors()
     labels = [
-        (_frame(k)[0] + 0.47, _frame(k)[2] - 0.11, f"<b>{k + 1}</b> · {score_text(errors[k], train)}")
+        (_frame(k)[0] + CELLS / 2, _frame(k)[2] - 7, f"<b>{k + 1}</b> · {score_text(errors[k], train)}")
         for k in shown
     ]
     traces = [
-        *chain(*maps),
+        *_maps(result, shown),
         tiles([_frame(k) for k in shown], {"opacity": 0}, customdata=[k + 1 for k in shown]),
         lines([around(_frame(chosen))], theme.CHOSEN, 4),
         words(labels),
@@ -52,11 +63,9 @@ def _gallery(scene: ForestScene, chosen: int, counts: list[int]) -> Panel:
         )
         for count in counts
     ]
-    x, y = NO_AXIS | {"range": [0, ACROSS]}, NO_AXIS | {"range": [-DOWN, 0.02]}
+    x, y = NO_AXIS | {"range": [-1, ACROSS * WIDE]}, NO_AXIS | {"range": [0, DOWN * HIGH + 1]}
     picture = figure(traces, x, y, SHORT, barmode="overlay", margin=dict.fromkeys("lrtb", 0))
-    worst, best = (score_text(error, train) for error in (errors.max(), errors.min()))
-    spread = f"is **{best}** for each" if worst == best else f"runs from **{worst}** to **{best}**"
-    caption = f"Alone, a tree's held-out {score_name(train)} {spread}."
+    caption = f"Alone, a tree's held-out {score_name(train)} {score_range(errors, score_text, train)}."
     numbers = {"tree": np.arange(len(errors)) + 1, "held-out error": errors}
     title = f"Trees {shown[0] + 1} to {shown[-1] + 1}: click one" if len(shown) > 1 else "One tree"
     return Panel(title, picture, caption, numbers, width=4, steps=steps, click="tree")
@@ -68,12 +77,12 @@ def _opened(scene: ForestScene, chosen: int) -> Panel:
     seen = result.forest.copies[chosen] > 0
     traces = [*regions(tree, train, plane), *points(train, plane, lit=seen)]
     caption = (
-        f"Its **{counted(len(tree.leaves()), 'leaf', 'leaves')}** fit the {seen.sum()} rows that it saw."
-        + f" It never saw the {(~seen).sum()} grey ones." * (not seen.all())
+        f"It grew **{counted(len(tree.leaves()), 'leaf', 'leaves')}** from {counted(seen.sum(), 'row')}."
+        + f" It never saw the {(~seen).sum()} in grey." * (not seen.all())
     )
     if not is_whole_truth(tree, plane):
         caption = "It asks about other columns too. To see it whole, use **Only two columns**, under More."
-    title = f"Tree {chosen + 1} alone{_slice(scene)}"
+    title = sliced(f"Tree {chosen + 1} alone", train)
     return Panel(title, plane_figure(traces, train, plane, SHORT), caption, width=4)
 
 
@@ -85,18 +94,19 @@ def _vote(scene: ForestScene, counts: list[int]) -> Panel:
         if count in counts:
             error, mean = result.held_out.errors[count - 1], alone[:count].mean()
             caption = (
-                f"Held-out {score_name(train)} **{score_text(error, train)}**, {against(error, mean)} "
-                f"the mean tree's **{score_text(mean, train)}**."
-                + " Faint means a close vote."
-                * (not train.regression)
+                f"Held-out {score_name(train)} **{score_text(error, train)}**, "
+                f"{against(error, mean, score_text, train)} the mean tree's **{score_text(mean, train)}**."
             )
-            steps.append(Step("", vote_map(shares, train, (*plane.spans[0], *plane.spans[1]), 0.5), caption))
-    title = f"Their {'mean' if train.regression else 'vote'}{_slice(scene)}"
+            caption += " Faint means a close vote." * (not train.regression)
+            steps.append(Step("", vote_map(shares, train, plane.edges, 0.5), caption))
+    title = sliced("Their mean" if train.regression else "Their vote", train)
     return Panel(title, plane_figure(points(train, plane), train, plane, SHORT), width=4, steps=steps)
 
 
-def _slice(scene: ForestScene) -> str:
-    return ": a slice" * (len(scene.result.train.columns) > 2)
+def _columns_asked(forest: Forest) -> tuple[float, int]:
+    """How many columns the mean tree's splits use, and how many any tree's do."""
+    asked = [set(tree.rules.feature[tree.inner_nodes(), 0].tolist()) for tree in forest.trees]
+    return sum(map(len, asked)) / len(asked), len(set().union(*asked))
 
 
 def maths(scene: ForestScene) -> str:
@@ -108,12 +118,14 @@ def maths(scene: ForestScene) -> str:
         answer = rf"\arg\max_c {total} " + (
             "[h_t(x) = c]" if settings.voting == "majority" else r"p_t(c \mid x)"
         )
-    columns = len(result.train.columns)
+    columns, (each, together) = len(result.train.columns), _columns_asked(result.forest)
     return (
         f"Each tree $h_t$ chooses every split from {settings.features()} of the {columns} columns, "
         f"and learns from {'its own resample of' if settings.bootstrap else 'all'} the rows. "
-        rf"The forest answers $$\hat y(x) = {answer}$$ "
-        "A kink that only a few trees have is outvoted, and a border that most of them share remains."
+        f"The forest answers\n\n$$\\hat y(x) = {answer}$$\n\n"
+        "A kink that only a few trees have is outvoted, and a border that most of them share remains. "
+        "A tree that is kept shallow, against overfitting, can ask about only a few columns, and many trees "
+        f"can cover more: here the mean tree uses {each:.1f}, and the forest {together}."
         + " The pictures are slices: every column but the two plotted is held at a typical value."
         * (columns > 2)
     )

@@ -1,7 +1,5 @@
 """Any tree of the forest, and the columns that each of its nodes was offered."""
 
-from math import comb
-
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, span
 from app.figures.marks import top_legend
@@ -81,9 +79,8 @@ def _offers(tree: Tree, sample: Table, node: int) -> Panel:
 
 
 def _caption(report: NodeReport, best: ColumnReport, sample: Table) -> str:
-    offered = (
-        f"It was offered **{sum(column.offered for column in report.columns)} of {len(report.columns)}**"
-    )
+    count = sum(column.offered for column in report.columns)
+    offered = f"It was offered **{count} of {len(report.columns)}** columns"
     if best.offered:
         return f"{offered}, and took the best of all, {bold(sample.names[best.feature])}."
     return f"{offered}. The best of all, {bold(sample.names[best.feature])}, was withheld."
@@ -91,10 +88,10 @@ def _caption(report: NodeReport, best: ColumnReport, sample: Table) -> str:
 
 def maths(scene: ForestScene) -> str:
     m, d = scene.settings.features(), len(scene.result.train.columns)
-    draws = f"{comb(d, m):,}" if comb(d, m) < 1e15 else f"over $10^{{{len(str(comb(d, m))) - 1}}}$"
     return (
-        f"Each node draws $m = {m}$ of the $d = {d}$ columns afresh, one of {draws} possible draws, "
-        "and takes the best split among them. The best column of all is on offer with chance\n\n"
+        f"Each node draws $m = {m}$ of the $d = {d}$ columns afresh, and takes the best split among them. "
+        "The usual $m$ is $\\sqrt d$; even 1 can work, and $m = d$ is plain bagging. "
+        "The best column of all is on offer with chance\n\n"
         rf"$$\frac{{m}}{{d}} = \frac{{{m}}}{{{d}}} = {m / d:.2f}$$"
         "\n\nWithholding it makes a worse split, but one that other trees are less likely to repeat."
     )

@@ -20,8 +20,3 @@ def neighbours(scene: ForestScene, tree: int, count: int) -> range:
 def recorded_counts(trees: int) -> list[int]:
     """The sizes of forest that a recording steps through."""
     return [*(count for count in (*range(1, 13), 16, 25, 35, 50, 70, 100, 200) if count < trees), trees]
-
-
-def against(forest: float, tree: float) -> str:
-    """How one error compares with another, as shown."""
-    return "better than" if forest < 0.99 * tree else "worse than" if forest > 1.01 * tree else "level with"

@@ -8,7 +8,7 @@ from app.figures import theme
 from app.figures.basics import NO_AXIS, axis, colour_bar, figure
 from app.figures.marks import around, dots, lines, tiles, top_legend
 from app.figures.panel import Panel, Trace
-from app.figures.table_axes import abridged, more_classes, value_ticks
+from app.figures.table_axes import abridged, class_colour, more_classes, value_ticks
 from app.lessons.forest.shared import ForestScene
 from app.lessons.lesson import View
 from app.lessons.trees import TALL, amount, answer_text, counted, row_stops
@@ -84,7 +84,7 @@ def _ballots(result: ForestResult, row: int) -> Panel:
     for label in (-tally).argsort(kind="stable")[: np.count_nonzero(tally)]:
         line, place = np.divmod(placed + np.arange(tally[label]), across)
         marker = {
-            "color": theme.class_colour(label),
+            "color": class_colour(label),
             "symbol": theme.symbol(label),
             "size": min(44, 210 / across),
         }

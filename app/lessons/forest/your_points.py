@@ -1,13 +1,13 @@
 """Add and remove points, and see how little of the vote changes."""
 
 from app.figures.panel import Panel, Trace
-from app.figures.partition import vote_map
+from app.figures.vote_maps import vote_map
 from app.lessons.forest.shared import ForestScene
 from app.lessons.lesson import View
 from app.lessons.point_editing import on_two_columns, plane_panels
 from app.lessons.trees import score_name, score_text
 from engine.trees.edits import EDITS, EditedSettings
-from engine.trees.forest import grow_forest
+from engine.trees.forest import expected_distinct_share, grow_forest
 from engine.trees.forest_experiment import ForestResult
 
 
@@ -15,7 +15,7 @@ def _ground(result: ForestResult) -> tuple[list[Trace], str]:
     train, plane = result.train, result.plane
     *_, shares = result.forest.running_shares(result.plane_leaves)
     caption = f"Held-out {score_name(train)} **{score_text(result.held_out.errors[-1], train)}**."
-    return vote_map(shares, train, (*plane.spans[0], *plane.spans[1]), 0.5), caption
+    return vote_map(shares, train, plane.edges, 0.5), caption
 
 
 def draw(scene: ForestScene) -> list[Panel]:
@@ -28,7 +28,7 @@ def maths(scene: ForestScene) -> str:
         return f"Without the bootstrap, every tree sees each of the {rows} points, yours included."
     return (
         f"Each tree draws {rows} of the {rows} points, with replacement. It sees a point with chance\n\n"
-        rf"$$1 - \left(1 - \tfrac{{1}}{{{rows}}}\right)^{{{rows}}} = {1 - (1 - 1 / rows) ** rows:.3f}$$"
+        rf"$$1 - \left(1 - \tfrac{{1}}{{{rows}}}\right)^{{{rows}}} = {expected_distinct_share(rows):.3f}$$"
         "\n\nThe other trees vote as if it were not there. An edit also changes which points every tree "
         "draws, so borders far from it can shift a little."
     )

@@ -1,28 +1,31 @@
 """Where do networks trained alike disagree?"""
 
 from app.lessons.lesson import Lesson
-from app.lessons.neural_ensemble import boundaries, compute, doubt, sources, weights
+from app.lessons.neural_ensemble import boundaries, chance, compute, disagreement, weights
 from app.lessons.neural_ensemble.guides import GUIDES
 from engine.ensembles.settings import EnsembleSettings
 
 LESSON = Lesson(
     EnsembleSettings,
     main_settings=("data", "members", "vary_init", "vary_order", "vary_dropout"),
-    views=(boundaries.VIEW, sources.VIEW, doubt.VIEW, compute.VIEW, weights.VIEW),
+    views=(boundaries.VIEW, chance.VIEW, disagreement.VIEW, compute.VIEW, weights.VIEW),
     guides=GUIDES,
     sources=(
         "Lakshminarayanan, Pritzel and Blundell, *Simple and Scalable Predictive Uncertainty Estimation "
         "using Deep Ensembles*, NeurIPS 2017.",
         "Krogh and Vedelsby, *Neural Network Ensembles, Cross Validation, and Active Learning*, NeurIPS "
         "1994: the mean's error is the members' less their disagreement.",
-        "Li, Yosinski, Clune, Lipson and Hopcroft, *Convergent Learning*, ICLR 2016, and Ainsworth, Hayase "
-        "and Srinivasa, *Git Re-Basin*, ICLR 2023: matching hidden units.",
+        "Li, Yosinski, Clune, Lipson and Hopcroft, *Convergent Learning: Do Different Neural Networks Learn "
+        "the Same Representations?*, ICLR 2016: matching hidden units by their correlation.",
+        "Ainsworth, Hayase and Srinivasa, *Git Re-Basin: Merging Models modulo Permutation Symmetries*, "
+        "ICLR 2023: averaging weights after matching.",
     ),
     simplified=(
         "Members are small networks of two hidden layers, trained with Adam, and predict no variance of "
         "their own. Numbers are scaled by their median and spread, and capped six spreads out; a category "
         "becomes one input a level, and a gap a flag. Boundaries are traced on a grid. With more than two "
         "columns the pictures are slices, with the others held at typical values. Units are matched to the "
-        "first member's in one pass."
+        "first member's in one pass. At most 500 rows are drawn. The forest has 32 deep trees, and averages "
+        "their probabilities."
     ),
 )

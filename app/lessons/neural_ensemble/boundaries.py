@@ -6,8 +6,8 @@ from app.figures import theme
 from app.figures.panel import Panel, Step, Table
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
-from app.lessons.neural_ensemble.shared import EnsembleScene, against, score, sliced, spread
-from app.lessons.trees import SHORT, answer_text, score_name
+from app.lessons.neural_ensemble.shared import EnsembleScene, score, spread
+from app.lessons.trees import SHORT, against, answer_text, score_name, score_range, sliced
 from engine.ensembles import scores, training
 from engine.ensembles.networks import Networks
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
@@ -27,11 +27,8 @@ def _members(result: EnsembleResult, chosen: int) -> Panel:
             pictures.boundaries([members[k] for k in range(len(errors))], plane, theme.MUTED, 1.2),
             pictures.boundaries([members[chosen]], plane, theme.CHOSEN, 3),
         ]
-        worst, best = score(errors.max(), train), score(errors.min(), train)
-        scored = f"is **{best}** for each" if worst == best else f"runs from **{worst}** to **{best}**"
-        caption = f"Held-out {score_name(train)} {scored}." + (
-            f" Member {chosen + 1}: {score(errors[chosen], train)}." * (worst != best)
-        )
+        caption = f"Held-out {score_name(train)} {score_range(errors, score, train)}."
+        caption += f" Member {chosen + 1}: {score(errors[chosen], train)}."
         caption += f" The contour is at {answer_text(train.y.mean(), train)}." * train.regression
         steps.append(Step(f"Epoch {moment.epoch}", traces, caption))
     picture = pictures.picture(pictures.rows(train, plane), train, plane, SHORT)
@@ -45,7 +42,7 @@ def _mean(result: EnsembleResult) -> Panel:
     for moment in result.moments:
         error, alone, mean = moment.scores.error, moment.scores.member_errors.mean(), moment.maps.mean
         caption = (
-            f"It scores **{score(error, train)}**, {against(error, alone, train)} "
+            f"It scores **{score(error, train)}**, {against(error, alone, score, train)} "
             f"the average member's **{score(alone, train)}**."
         )
         traces = [pictures.shading(mean, train, plane), pictures.boundaries([mean], plane, theme.INK, 2.5)]

@@ -8,25 +8,28 @@ from app.figures.marks import curve, top_legend, words
 from app.figures.panel import Panel
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble.shared import EnsembleScene, score
-from app.lessons.trees import TALL, amount, counted
+from app.lessons.trees import TALL, against, amount, counted
+from engine.data.tables import Table
 from engine.ensembles import compute
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
 
-MEASURES = {"accuracy": "Accuracy", "brier": "Squared error of the probabilities"}
+MEASURES = {"accuracy": "Accuracy", "squared-error": "Squared error"}
+HELP = "Squared error is that of the probabilities, so it also sees how sure an answer was."
 POWERS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
 def draw(scene: EnsembleScene) -> list[Panel]:
     result, test = scene.result, scene.result.test
-    squared = test.regression or scene.choice("measure", "Measure", MEASURES) == "brier"
+    squared = test.regression or scene.choice("measure", "Measure", MEASURES, help=HELP) != "accuracy"
     ours, theirs = (
         budget.squared_errors if squared else budget.errors for budget in (result.networks, result.forest)
     )
-    one, every, forest = (amount(e) if squared else score(e, test) for e in (ours[0], ours[-1], theirs[-1]))
-    verdict = "level with" if every == forest else "better than" if ours[-1] < theirs[-1] else "worse than"
+    spell = _squared if squared else score
+    one, every, forest = (spell(error, test) for error in (ours[0], ours[-1], theirs[-1]))
+    verdict = against(ours[-1], theirs[-1], spell, test)
     captions = (
-        f"One network scores **{one}** and {result.networks.sizes[-1]} score **{every}**, {verdict} "
-        f"{result.forest.sizes[-1]} trees' **{forest}**."
+        f"A network averages **{one}**, and {result.networks.sizes[-1]} together score **{every}**, "
+        f"{verdict} {result.forest.sizes[-1]} trees' **{forest}**."
         + f" One held-out row is {100 / len(test):.2g} of a point." * (not squared and len(test) > 100)
         + f" There are only {counted(len(test), 'held-out row')}." * (1 < len(test) <= 100),
         _price(result),
@@ -41,12 +44,16 @@ def draw(scene: EnsembleScene) -> list[Panel]:
     ]
 
 
+def _squared(error: float, _: Table) -> str:
+    return amount(error)
+
+
 def _price(result: EnsembleResult) -> str:
     networks, forest = result.networks, result.forest
     ours, theirs = (budget.to_answer * budget.sizes[-1] for budget in (networks, forest))
     return (
         f"For each row the networks do **{ours:,.0f}** multiplications, and the forest **{theirs:,.0f}** "
-        "comparisons. A multiplication is the cheaper, above all on a GPU."
+        "comparisons. These are counts, not times."
     )
 
 

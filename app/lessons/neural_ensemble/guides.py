@@ -1,7 +1,7 @@
 """Guided experiments."""
 
 from app.lessons.lesson import Guide, Outcome
-from app.lessons.neural_ensemble.doubt import beyond_the_data
+from app.lessons.neural_ensemble.disagreement import beyond_the_data
 from app.lessons.neural_ensemble.shared import EnsembleScene
 
 
@@ -96,7 +96,7 @@ GUIDES = (
         "No member has seen a point far outside the two circles. Do they disagree more out there?",
         ("Yes, far more", "No, even less"),
         expected=1,
-        link={"data": "circles", "view": "doubt"},
+        link={"data": "circles", "view": "disagreement"},
         outcome=_far_away,
         why="All members carry the outer ring's class outwards, ever more surely. A bias that they share "
         "shows as agreement, so agreement is no proof that a row is familiar.",

@@ -1,23 +1,22 @@
 """Boundaries, regions and disagreement over the plane."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from app.figures import theme
+from app.figures import theme, vote_maps
 from app.figures.basics import heatmap
 from app.figures.marks import dots, lines
 from app.figures.panel import Trace
-from app.figures.partition import places, plane_figure, points, vote_map
+from app.figures.partition import places, plane_figure, points
 from app.lessons.trees import amount, answer_text
 from engine.data.tables import Table
 from engine.ensembles.maps import CELLS, Regions
 from engine.trees.partition import Plane
 
 MOST_DOTS = 500
-CROWDED = 1500  # points in one boundary, beyond which a thick line would hide the picture
+CROWDED = 600  # points in one boundary, beyond which a thick line would hide the picture
 
 
 def _some(table: Table) -> Table:
@@ -40,7 +39,8 @@ def rows(train: Table, plane: Plane) -> list[Trace]:
 
 def grey_rows(train: Table, plane: Plane) -> Trace:
     x, y = places(_some(train), plane)
-    return dots(x, y, {"color": theme.INK, "size": 3, "opacity": 0.5})
+    placed = ~np.isnan(x + y)
+    return dots(x[placed], y[placed], {"color": theme.INK, "size": 3, "opacity": 0.5})
 
 
 def swatches(low: float, high: float, spell: Callable[[float], str] = amount) -> list[Trace]:
@@ -52,12 +52,12 @@ def swatches(low: float, high: float, spell: Callable[[float], str] = amount) ->
     ]
 
 
-def boundaries(regions: Sequence[Regions], plane: Plane, colour: str, width: float, **more: Any) -> Trace:
+def boundaries(regions: Sequence[Regions], plane: Plane, colour: str, width: float) -> Trace:
     (left, right), (bottom, top) = plane.spans
     x, y = np.concatenate([_traced(region, plane) for region in regions], axis=1)
     if len(x) > CROWDED * len(regions):
         width /= 2.5
-    return lines([], colour, width, **more) | {
+    return lines([], colour, width) | {
         "x": (left + (right - left) * x).astype(_precision(left, right)),
         "y": (bottom + (top - bottom) * y).astype(_precision(bottom, top)),
     }
@@ -68,7 +68,7 @@ def _precision(low: float, high: float) -> str:
 
 
 def _traced(regions: Regions, plane: Plane) -> np.ndarray:
-    """(2, points) from 0 to 1, as strokes with NaN between them: marching squares, for any number of classes.
+    """(2, points) from 0 to 1, as lines with NaN between them: marching squares, for any number of classes.
 
     A border crosses between two neighbouring cells where their leads would meet at zero.
     """
@@ -89,8 +89,8 @@ def _traced(regions: Regions, plane: Plane) -> np.ndarray:
     plain, middle = crossed.sum(axis=1) == 2, (crossing * crossed).sum(axis=1) / crossed.sum(axis=1)
     fork, side = np.nonzero(crossed & ~plain[:, None])
     strokes = np.r_[crossing[plain][crossed[plain]].reshape(-1, 2), np.c_[middle[fork], crossing[fork, side]]]
-    points = np.c_[strokes, np.full(len(strokes), complex(np.nan, np.nan))].ravel()
-    return np.array([points.real, points.imag])
+    line = vote_maps.chained(strokes.tolist())
+    return np.array([line.real, line.imag])
 
 
 def shading(regions: Regions, train: Table, plane: Plane) -> Trace:
@@ -98,10 +98,10 @@ def shading(regions: Regions, train: Table, plane: Plane) -> Trace:
     lead = regions.lead.astype(float)
     if train.regression:
         value = train.y.mean() + train.y.std() * np.where(regions.answer, lead, -lead)
-        shares = value.clip(train.y.min(), train.y.max())[..., None]
+        shares = value[..., None]
     else:
         shares = np.eye(len(train.class_names))[regions.answer] * lead[..., None]
-    return vote_map(shares, train, (*plane.spans[0], *plane.spans[1]), 0.45)[0]
+    return vote_maps.shading(vote_maps.shades(shares, train), train, plane.edges, 0.45)
 
 
 def disagreement_map(spread: np.ndarray, plane: Plane, highest: float) -> Trace:

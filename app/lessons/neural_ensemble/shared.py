@@ -14,16 +14,5 @@ def score(error: float, table: Table) -> str:
     return amount(error) if table.regression else f"{1 - error:.1%}"
 
 
-def against(error: float, rival: float, table: Table) -> str:
-    """How one error compares with another, as shown."""
-    if score(error, table) == score(rival, table):
-        return "level with"
-    return "better than" if error < rival else "worse than"
-
-
 def spread(disagreement: float, table: Table) -> str:
     return amount(disagreement) if table.regression else f"{disagreement:.3f}"
-
-
-def sliced(title: str, table: Table) -> str:
-    return title + ": a slice" * (len(table.columns) > 2)

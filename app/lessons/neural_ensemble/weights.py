@@ -8,8 +8,8 @@ from app.figures.marks import curve, lines, ring, top_legend
 from app.figures.panel import Panel, Step
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
-from app.lessons.neural_ensemble.shared import EnsembleScene, against, score, sliced
-from app.lessons.trees import SHORT, error_axis
+from app.lessons.neural_ensemble.shared import EnsembleScene, score
+from app.lessons.trees import SHORT, against, error_axis, sliced
 from engine.ensembles import weight_space
 from engine.ensembles.neural_ensemble_experiment import BLENDS, Blends, EnsembleResult
 
@@ -59,8 +59,8 @@ def _errors(result: EnsembleResult, blends: Blends) -> Panel:
     y = error_axis(test, max(plain.max(), matched.max(), answers))
     picture = figure(traces, axis("Weights", -0.2, 1.2, **ends), y, HEIGHT, margin={"t": 56}, **top_legend())
     caption = (
-        f"The mean weights score **{score(plain[-1], test)}**, {against(plain[-1], answers, test)} the mean "
-        f"answer's **{score(answers, test)}**. Matched: **{score(matched[-1], test)}**."
+        f"The mean weights score **{score(plain[-1], test)}**, {against(plain[-1], answers, score, test)} "
+        f"the mean answer's **{score(answers, test)}**. Matched: **{score(matched[-1], test)}**."
     )
     steps = [Step("", [ring([at], [error])]) for at, error in zip(WAY, blends.errors, strict=True)]
     numbers = {"share of the way": WAY, "error": plain, "error with matched units": matched}

@@ -29,7 +29,7 @@ def _scores(result: SurrogatesResult, rule: str) -> np.ndarray:
     return result.errors[rule] if result.train.regression else 1 - result.errors[rule]
 
 
-def errors_at(result: SurrogatesResult, share: float) -> dict[str, np.ndarray]:
+def _errors_at(result: SurrogatesResult, share: float) -> dict[str, np.ndarray]:
     """Each rule's error in each repeat."""
     return {rule: errors[result.shares == share][0] for rule, errors in result.errors.items()}
 
@@ -59,6 +59,9 @@ def _panel(scene: GapScene, title: str, result: SurrogatesResult, y: Axis) -> Pa
         bands.append(lines([band], colour, 0, fill="toself", fillcolor=colour, opacity=0.12))
         label = name if rule == "learned_side" else capital(name)
         curves.append(curve(shares, mean, label, colour, theme.DASHES[index], theme.symbol(index)))
+        if rule == "majority":  # often the same as scikit-learn's rule, which would hide a thin line
+            curves[-1]["line"] |= {"width": 6, "dash": "solid"}
+            curves[-1]["opacity"] = 0.6
         numbers[name] = mean
     x = axis("Share of cells blanked", -0.02, shares[-1] + 0.03, tickformat=".0%", zeroline=False)
     picture = figure([*bands, *curves], x, y, TALL + 20, margin={"t": 56}, **top_legend())
@@ -67,23 +70,23 @@ def _panel(scene: GapScene, title: str, result: SurrogatesResult, y: Axis) -> Pa
 
 def _caption(scene: GapScene, result: SurrogatesResult) -> str:
     share, (repeats, rows) = scene.settings.blank_share, scene.settings.study_size()
-    errors = errors_at(result, share)
+    errors = _errors_at(result, share)
     rival = min(list(RULES)[1:], key=lambda rule: errors[rule].mean())
     ours, theirs = (score_text(errors[rule].mean(), result.train) for rule in ("surrogates", rival))
     lead = errors[rival] - errors["surrogates"]
     verdict = "ahead of" if lead.mean() > 0 else "behind"
     if ours == theirs or abs(lead.mean()) <= 2 * _standard_error(lead):
         verdict = "within chance of"
-    sample = f" of {rows:,} sampled rows" * (rows < len(result.train) + len(result.test))
+    sample = f" on {rows:,} sampled rows" * (rows < len(result.train) + len(result.test))
     return (
         f"With {share:.0%} blanked, surrogates score **{ours}**, {verdict} the best of the rest: "
-        f"{RULES[rival][0]}, **{theirs}**. Means of {repeats} deals{sample}, ± one standard error."
+        f"{RULES[rival][0]}, **{theirs}**. Means of {repeats} repeats{sample}, ± one standard error."
     )
 
 
 def maths(scene: GapScene) -> str:
     repeats, _ = scene.settings.study_size()
-    errors = errors_at(scene.result, scene.settings.blank_share)
+    errors = _errors_at(scene.result, scene.settings.blank_share)
     lead = errors["majority"] - errors["surrogates"]
     return (
         "**The larger side** ignores the rest of the row. **Imputation** pretends the value was typical. "
@@ -92,10 +95,10 @@ def maths(scene: GapScene) -> str:
         r"E_\text{left} + E_{\text{right} \cup G}\bigr)$$"
         "\n\nSo it can learn what a gap says about the target, which surrogates never look at. With "
         "no gaps to learn from, it is the larger side.\n\n"
-        f"Each of the {repeats} deals draws new held-out rows and new gaps, the same for all four rules. "
+        f"Each of the {repeats} repeats draws new held-out rows and new gaps, the same for all four rules. "
         f"{next(iter(scene.results))}, the larger side's error less the surrogates' is "
         rf"${lead.mean():.3g} \pm {_standard_error(lead):.2g}$. A lead under two standard errors is called "
-        "chance. The deals share one table, so this is a guide and not a test."
+        "chance. The repeats share one table, so this is a guide and not a test."
     )
 
 

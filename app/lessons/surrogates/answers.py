@@ -112,4 +112,4 @@ def maths(scene: GapScene) -> str:
     )
 
 
-VIEW = View("answers", "Who answers", draw, maths, (Gaps, who_answers))
+VIEW = View("answers", "Who answers", draw, maths, (Gaps, who_answers), hides=("repeats",))

@@ -8,7 +8,7 @@ from app.lessons.surrogates.your_pair import chosen_pair
 AS_IT_IS, BLANKED = TRAINING
 
 
-def _lecture(scene: GapScene) -> Outcome:
+def _cholesterol(scene: GapScene) -> Outcome:
     pair = chosen_pair(scene)
     assert pair  # the heart data has both columns
     found = pair.found[pair.middle]
@@ -54,12 +54,12 @@ def _scarce(scene: GapScene) -> Outcome:
 
 GUIDES = (
     Guide(
-        "lecture",
+        "cholesterol",
         "Cholesterol over 240 is the split, and blood pressure over 130 stands in. How often do they agree?",
         ("On nearly every patient", "On about three in four", "Little more than a coin toss"),
         expected=2,
         link={"view": "pair"},
-        outcome=_lecture,
+        outcome=_cholesterol,
         why="The idea needs columns that move together, and in these patients the two hardly do. "
         "So a tree measures every column's agreement, and does not take one on trust.",
     ),

@@ -24,7 +24,7 @@ def _chosen(scene: GapScene) -> tuple[Tree, int, list[Blanking]]:
     tree, test = scene.result.tree, scene.result.test
     index = scene.slider("row", "Held-out row", row_stops(len(test)), 1) - 1
     first = scene.choice(
-        "first", "Blank first", {0: "What it is asked first"} | dict(enumerate(test.names, start=1))
+        "blank_first", "Blank first", {0: "What it is asked first"} | dict(enumerate(test.names, start=1))
     )
     if not scene.toggle(
         "use_surrogates", "Use surrogates", True, "Off, a row with a gap takes the larger side."
@@ -79,7 +79,7 @@ def draw(scene: GapScene) -> list[Panel]:
             width=4,
             steps=cards,
             opening=opening,
-            click="first",
+            click="blank_first",
         ),
     ]
 
@@ -127,9 +127,8 @@ def _news(table: Table, before: Blanking, stage: Blanking, changed: splits.Step 
 def _verdict(tree: Tree, test: Table, index: int, whole: Blanking, stage: Blanking) -> str:
     first, now = (splits.prediction_text(tree, test, _nodes(which)[-1]) for which in (whole, stage))
     since = "" if stage is whole else ", as before" if now == first else f", no longer {plain(first)}"
-    return (
-        f"Predicted {bold(now)}{since}; truly **{answer_text(test.y[index], test)}**. Outlined values answer."
-    )
+    truth = answer_text(test.y[index], test)
+    return f"Predicted {bold(now)}{since}; truly **{truth}**. Outlined values steer it."
 
 
 def maths(scene: GapScene) -> str:
@@ -150,4 +149,4 @@ def maths(scene: GapScene) -> str:
     )
 
 
-VIEW = View("row", "One row", draw, maths, (Rules.route, blank_in_turn))
+VIEW = View("row", "One row", draw, maths, (Rules.route, blank_in_turn), hides=("repeats",))

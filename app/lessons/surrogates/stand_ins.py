@@ -84,7 +84,7 @@ def _scatter(scene: GapScene, choice: Choice, split: Split) -> Panel:
     if len(waiting):
         answering = int((split.sides(waiting) != UNKNOWN).sum())
         caption += (
-            f" Of {counted(len(waiting), 'held-out row')} stuck at the first, {answering} can answer that."
+            f" Of {counted(len(waiting), 'held-out row')} with a gap, {answering} can use the stand-in."
         )
     return Panel(
         "The split and its stand-in", scatter.figure(scatter.traces(split), HEIGHT), caption, width=5
@@ -130,7 +130,7 @@ def _ranking(choice: Choice) -> Panel:
 
 
 def _verdict(choice: Choice) -> str:
-    keeps = f"The node keeps **{counted(len(choice.kept), 'surrogate')}**."
+    keeps = f"The node keeps **{counted(len(choice.kept), 'surrogate')}**{' (solid)' * bool(choice.kept)}."
     if not (choice.stand_in and choice.stand_in.split):
         return keeps
     found = choice.stand_in.agreement
@@ -163,4 +163,4 @@ CODE = (
     surrogates.best_thresholds,
     surrogates.best_groupings,
 )
-VIEW = View("surrogates", "Surrogates", draw, maths, CODE)
+VIEW = View("surrogates", "Surrogates", draw, maths, CODE, hides=("repeats",))

@@ -156,4 +156,5 @@ def maths(scene: GapScene) -> str:
     )
 
 
-VIEW = View("pair", "Your own pair", draw, maths, (agreement, Agreement, best_way_round))
+NO_TREE = ("max_depth", "criterion", "min_split", "min_leaf", "repeats")
+VIEW = View("pair", "Your own pair", draw, maths, (agreement, Agreement, best_way_round), hides=NO_TREE)

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.figures import theme
-from app.figures.marks import dots
 from app.figures.panel import Panel, Step
 from app.figures.partition import places, plane_figure, points, region_outline, regions
-from app.figures.tree_diagram import NAMED_LEVELS, TreeDiagram, node_text, split_text, top_for
+from app.figures.tree_diagram import NAMED_LEVELS, TreeDiagram, node_text, split_text, stars, top_for
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene, plane_title
 from app.lessons.trees import SHORT, answer_text, bold, counted, plain, row_stops, slice_note
@@ -41,19 +39,19 @@ def draw(scene: TreeScene) -> list[Panel]:
         for depth, (node, label, caption) in enumerate(zip(nodes, labels, captions, strict=True))
     ]
 
-    x, y = places(rows, plane)[:, [index]]
-    star = {"symbol": "star", "size": 20, "color": theme.CHOSEN, "line": {"color": theme.PAPER, "width": 1}}
+    place = places(rows, plane)[:, [index]]
+    star = [] if np.isnan(place).any() else [stars(place[0], place[1], 20)]
     ground = [
         *regions(tree, train, plane),
         *points(rows, plane, picks=np.arange(len(rows)) + 1, scale_of=train),
     ]
     note = "Click a point to follow it." if is_whole_truth(tree, plane) else slice_note("this row's values")
-    if np.isnan([x, y]).any():
+    if not star:
         note = "This row has a gap, so it has no star."
     narrowing = [
         Step(
             label,
-            [region_outline(tree, plane, [node]), dots(x, y, star)],
+            [region_outline(tree, plane, [node]), *star],
             f"**{len(rows_at(tree, rows.x, node))}** of {counted(len(rows), f'{kind} row')} got here. {note}",
         )
         for node, label in zip(nodes, labels, strict=True)

@@ -90,7 +90,7 @@ def _node_caption(scene: TreeScene, node: int) -> str:
     return (
         f"Asking whether {bold(split_text(split, train))} parts {rows}{gaps} into {low} and {high}. "
         f"That removes **{tree.gain[node] / tree.error[node]:.0%}** of the node's {error_name(tree)} of "
-        f"{amount(tree.error[node])}, and no other split removes more."
+        f"{amount(tree.error[node])}, the most of any split tried."
     )
 
 
@@ -102,7 +102,9 @@ def maths(scene: TreeScene) -> str:
         return f"{error_maths(tree, node)}A leaf predicts the {answer} of its training rows."
     return (
         f"{error_maths(tree, node)}A split gives each side its own answer. The node takes the largest gain:"
-        f"\n\n{gain_maths(tree.error[node], tree.gain[node])}"
+        f"\n\n{gain_maths(tree.error[node], tree.gain[node])}\n\n"
+        "The finished tree decides as an expert might, by one plain question after another. "
+        "So anyone can read its rules and check an answer."
     )
 
 

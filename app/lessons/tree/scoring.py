@@ -8,7 +8,7 @@ from app.figures.basics import axis, bars, figure, named_axis, span
 from app.figures.marks import tiles
 from app.figures.panel import Panel
 from app.figures.panel import Table as Numbers
-from app.figures.table_axes import abridged, value_ticks
+from app.figures.table_axes import abridged, class_colour, value_ticks
 from app.lessons.lesson import View
 from app.lessons.tree.shared import TreeScene
 from app.lessons.trees import SHORT, answer_text, bold, counted, score_name, score_text
@@ -76,7 +76,7 @@ def _first(numbers: Numbers, table: Table) -> Numbers:
 def _counts(predicted: np.ndarray, table: Table) -> go.Figure:
     counts = np.bincount(predicted, minlength=len(table.class_names))
     shown = (-counts).argsort(kind="stable")[:MOST_BARS]
-    colours, width = [theme.class_colour(label) for label in shown], min(0.7, 0.16 * len(shown))
+    colours, width = [class_colour(label) for label in shown], min(0.7, 0.16 * len(shown))
     trace = bars(np.arange(len(shown)), counts[shown], colours, ",.0f", across=True, width=width)
     names = [abridged(table.class_names[label], 140) for label in shown]
     some = f", for the {len(shown)} commonest answers" * (len(shown) < len(counts))

@@ -15,6 +15,18 @@ FORMULAS = {
     "accuracy": r"n\,(1 - \max_c p_c)",
     "squared_error": r"\sum_{i=1}^{n} (y_i - \bar y)^2",
 }
+MEANINGS = {
+    "gini": "That is how many mistakes to expect from guessing each row's class at random, by those shares.",
+    "entropy": "That is how many bits it takes to spell out the rows' classes.",
+    "accuracy": "That is how many rows the commonest class gets wrong. It sees no gain in a split whose "
+    "sides share their commonest class, however much purer one is.",
+    "squared_error": "No other single answer has a smaller squared error than the mean.",
+}
+
+
+def tied(one: float, other: float, error: float) -> bool:
+    """Whether two gains or errors differ by rounding alone, at a node with this error."""
+    return abs(one - other) <= 1e-9 * error
 
 
 def plane_title(result: TreeResult) -> str:
@@ -38,8 +50,9 @@ def error_maths(tree: Tree, node: int) -> str:
     else:
         given = f"in class shares $p = ({', '.join(f'{share:.2f}' for share in tree.value[node])})$"
     return (
-        f"The node holds $n = {tree.size[node]}$ rows, {given}. With one answer for them all, its error is"
+        f"The node holds $n = {tree.size[node]}$ rows, {given}. Its error is"
         f"\n\n$$E = {FORMULAS[tree.growth.criterion]} = {tree.error[node]:.2f}$$\n\n"
+        f"{MEANINGS[tree.growth.criterion]} "
     )
 
 

@@ -20,7 +20,7 @@ LEAF_SIZES = [int(size) for size in TreeSettings.about("min_leaf").stops]
 
 
 def _label(size: int) -> str:
-    return f"{counted(size, 'row')} a leaf"
+    return f"leaves of {size} or more"
 
 
 def runs(settings: TreeSettings) -> dict[str, TreeSettings]:
@@ -49,7 +49,13 @@ def draw(scene: TreeScene) -> list[Panel]:
         traces.append(ring([x[here]] * len(errors), [values[here] for values in errors.values()]))
         quantity = along["title"]["text"].lower()
         ends = padded(x, log=along.get("type") == "log")
-        picture = figure(traces, along | {"showgrid": False, "range": ends}, up, TALL + 20, **top_legend())
+        picture = figure(
+            traces,
+            along | {"showgrid": False, "zeroline": False, "range": ends},
+            up,
+            TALL + 20,
+            **top_legend(),
+        )
         caption = _caption(result, quantity, x, errors, int(here))
         return Panel(title, picture, caption, {quantity: x, **errors}, width=4)
 
@@ -65,11 +71,11 @@ def draw(scene: TreeScene) -> list[Panel]:
             axis("Leaves", type="log", tickvals=ticks),
         ),
         panel(
-            "Demand larger leaves",
+            f"Larger leaves, at depth {settings.max_depth}",
             np.array(list(by_size)),
             sizes,
             settings.min_leaf,
-            axis("Rows a leaf", type="log", tickvals=LEAF_SIZES),
+            axis("Fewest rows in a leaf", type="log", tickvals=LEAF_SIZES),
         ),
     ]
 

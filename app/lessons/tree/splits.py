@@ -13,7 +13,7 @@ from app.figures.table_axes import abridged, value_ticks
 from app.figures.tree_diagram import split_text
 from app.figures.tree_outline import MOST_NODES, outline_figure
 from app.lessons.lesson import View
-from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, why_a_leaf
+from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, tied, why_a_leaf
 from app.lessons.trees import TALL, amount, bold, capital, chosen_node, counted, error_name, plain
 from engine.trees.categories import partitions
 from engine.trees.node_report import ColumnReport, NodeReport, report_node, splits_tried
@@ -26,7 +26,7 @@ MOST_THRESHOLDS = 1500  # drawn in one curve
 def draw(scene: TreeScene) -> list[Panel]:
     tree, train = scene.result.tree, scene.result.train
     node = chosen_node(scene, tree, train)
-    caption = f"The ringed node holds **{counted(tree.size[node], 'row')}**."
+    caption = f"The ringed node holds **{counted(tree.size[node], 'row')}**. Colour is a node's answer."
     caption += " Only the highest nodes are drawn." * (len(tree.nodes()) > MOST_NODES)
     outline = Panel("Click a node", outline_figure(tree, train, node, TALL), caption, width=3, click="node")
     return [outline, curves_panel(scene, node, width=9)]
@@ -116,7 +116,7 @@ def _caption(scene: TreeScene, node: int, report: NodeReport, ranked: list[Colum
     rival = f"The next best column, {plain(train.names[second.feature])},"
     if second is winner or second.best is None:
         rival = "No other column can split this node."
-    elif np.isclose(second.gain, winner.gain):
+    elif tied(second.gain, winner.gain, report.error):
         rival += " ties; the earlier column is taken."
     else:
         rival += f" leaves **{amount(report.error - second.gain)}**."

@@ -9,11 +9,11 @@ from app.figures.basics import Axis, axis, figure, named_axis, span
 from app.figures.marks import dots, lines, tiles, top_legend
 from app.figures.panel import Panel, Step, Trace
 from app.figures.panel import Table as Numbers
-from app.figures.table_axes import abridged, key_names, level_ticks, more_classes, value_ticks
+from app.figures.table_axes import abridged, class_colour, key_names, level_ticks, more_classes, value_ticks
 from app.figures.tree_cards import AMOUNT
 from app.figures.tree_diagram import split_text
 from app.lessons.lesson import View
-from app.lessons.tree.shared import TreeScene, error_maths, gain_maths
+from app.lessons.tree.shared import TreeScene, error_maths, gain_maths, tied
 from app.lessons.trees import SHORT, amount, answer_text, bold, capital, counted, error_name, listed_nodes
 from engine.data.tables import Table
 from engine.trees.histograms import histogram, side_summary
@@ -94,7 +94,8 @@ def _rows_panel(sweep: Sweep) -> Panel:
     if rows.regression:
         some = rows.take(np.arange(0, len(rows), -(-len(rows) // MOST_DRAWN)))
         spread = np.linspace(-0.3, 0.3, len(some)) * bool(column.levels)
-        data = [dots(bins.place(some.x[:, first.feature]) + spread, some.y, {"color": AMOUNT, "size": 7})]
+        x = bins.place(some.x[:, first.feature]) + spread
+        data = [dots(x[~np.isnan(x)], some.y[~np.isnan(x)], {"color": AMOUNT, "size": 7})]
         up = _target_axis(rows, sampled=len(some) < len(rows))
     else:
         data = _stacks(rows, bins.edges, bins.counts)
@@ -142,7 +143,7 @@ def _stacks(rows: Table, edges: np.ndarray, counts: np.ndarray) -> list[Trace]:
         bars = np.column_stack([edges[:-1] + gap, edges[1:] - gap, tops[label] - counts[label], tops[label]])
         hatch = HATCHING[label % len(HATCHING)]
         pattern = {"shape": hatch, "fillmode": "overlay", "fgcolor": theme.PAPER, "solidity": 0.15}
-        marker = {"color": theme.class_colour(label), "pattern": pattern}
+        marker = {"color": class_colour(label), "pattern": pattern}
         key = {"name": names[label], "showlegend": True} if label < len(names) else {}
         traces.append(tiles(bars[counts[label] > 0], marker, **key))
     return [*traces, *more_classes(len(counts), len(names))]
@@ -172,7 +173,7 @@ def _error_panel(sweep: Sweep, name: str, reveal: bool) -> Panel:
         marker = {"color": theme.CHOSEN, "size": 14, "line": {"color": theme.PAPER, "width": 2}}
         label = {
             "text": [f"<b>{amount(errors[stop])}</b>"],
-            "textposition": "top center",
+            "textposition": "bottom center" if errors[stop] > before / 2 else "top center",
             "cliponaxis": False,
         }
         traces = [] if reveal else [trail(sweep.stops[:count], theme.PLAIN)]
@@ -187,7 +188,7 @@ def _error_panel(sweep: Sweep, name: str, reveal: bool) -> Panel:
 
 def _verdict(sweep: Sweep, yours: float) -> str:
     winner = sweep.report.winner
-    if not winner or not winner.best or np.isclose(yours, sweep.report.error - winner.gain):
+    if not winner or not winner.best or tied(yours, sweep.report.error - winner.gain, sweep.report.error):
         return " **No split of any column does better.**"
     best = bold(split_text(winner.best, sweep.rows))
     return f" The best of all, {best}, leaves **{amount(sweep.report.error - winner.gain)}**."

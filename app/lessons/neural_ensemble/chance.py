@@ -41,7 +41,7 @@ def _boundaries(name: str, result: EnsembleResult) -> Panel:
     )
     picture.update_layout(showlegend=False, xaxis_nticks=4).update_traces(marker_size=4)
     alone = score(last.scores.member_errors.mean(), train)
-    return Panel(name, picture, f"Each {alone}, together **{score(last.scores.error, train)}**", width=3)
+    return Panel(name, picture, f"Alone {alone}, together **{score(last.scores.error, train)}**", width=3)
 
 
 def _compared(scene: EnsembleScene) -> Panel:
@@ -57,7 +57,10 @@ def _compared(scene: EnsembleScene) -> Panel:
         ),
     ]
     x = axis("", 0, 1.15 * max(highest, 1e-3 * (train.y.std() or 1)), visible=False)
-    caption = f"Under each {'slice' if len(train.columns) > 2 else 'picture'}: held-out {score_name(train)}."
+    picture_of = "slice" if len(train.columns) > 2 else "picture"
+    caption = (
+        f"Under each {picture_of}: the held-out {score_name(train)} of the average member, and of their mean."
+    )
     if len(found) == len(NAMES) and found[ALL]:
         alone = sorted(SWITCHES.values(), key=found.__getitem__)
         least, most = (f"{found[name] / found[ALL]:.0%}" for name in (alone[0], alone[-1]))
@@ -95,4 +98,4 @@ def maths(scene: EnsembleScene) -> str:
 
 
 CODE = (training.Chance, training.initialise, training.train)
-VIEW = View("sources", "Sources of chance", draw, maths, CODE, runs, hides=tuple(SWITCHES))
+VIEW = View("chance", "Sources of chance", draw, maths, CODE, runs, hides=tuple(SWITCHES))

@@ -8,8 +8,8 @@ from app.figures.marks import around, lines, words
 from app.figures.panel import Panel, Table
 from app.lessons.lesson import View
 from app.lessons.neural_ensemble import pictures
-from app.lessons.neural_ensemble.shared import EnsembleScene, sliced, spread
-from app.lessons.trees import TALL, amount, counted, error_axis
+from app.lessons.neural_ensemble.shared import EnsembleScene, spread
+from app.lessons.trees import TALL, amount, counted, error_axis, sliced
 from engine.ensembles import scores
 from engine.ensembles.maps import outside
 from engine.ensembles.neural_ensemble_experiment import EnsembleResult
@@ -34,7 +34,7 @@ def _far_away(result: EnsembleResult) -> Panel:
         pictures.disagreement_map(maps.disagreement, wide, highest),
         *pictures.swatches(0, highest),
         pictures.grey_rows(train, wide),
-        lines([around((*result.plane.spans[0], *result.plane.spans[1]))], theme.INK, 1.5, "dash"),
+        lines([around(result.plane.edges)], theme.INK, 1.5, "dash"),
     ]
     far, near = beyond_the_data(result), result.moments[-1].scores.disagreement
     caption = "No plotted column is numeric, so there is nowhere beyond the data."
@@ -106,4 +106,4 @@ def maths(scene: EnsembleScene) -> str:
 
 
 CODE = (scores.disagreement, scores.error_by_disagreement)
-VIEW = View("doubt", "Disagreement", draw, maths, CODE)
+VIEW = View("disagreement", "Disagreement", draw, maths, CODE)
