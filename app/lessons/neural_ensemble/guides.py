@@ -7,14 +7,12 @@ from app.lessons.neural_ensemble.shared import EnsembleScene
 
 def _wisdom(scene: EnsembleScene) -> Outcome:
     scores = scene.result.moments[-1].scores
-    saved, beaten = (
-        1 - scores.error / scores.member_errors.mean(),
-        (scores.member_errors > scores.error).sum(),
-    )
+    members, beaten = len(scores.member_errors), int((scores.member_errors > scores.error).sum())
+    saved = 1 - scores.error / scores.member_errors.mean()  # never below 0, in squared error
     return Outcome(
-        beaten > len(scores.member_errors) / 2 and saved > 0.03,
-        f"The mean's squared error is {abs(saved):.0%} below the average member's, "
-        f"and it beats {beaten} of the {len(scores.member_errors)}.",
+        beaten > members / 2,
+        f"The mean beats {beaten} of the {members}. "
+        f"Its squared error is {saved:.0%} below the average member's.",
     )
 
 
@@ -61,7 +59,8 @@ GUIDES = (
         expected=1,
         link={"data": "diabetes"},
         outcome=_wisdom,
-        why="Each member fits the noise in its own way. What they share survives, and the rest cancels.",
+        why="Each member fits the noise in its own way. What they share survives in the mean, and "
+        "the rest partly cancels. In squared error, the mean can never be worse than the average member.",
     ),
     Guide(
         "clones",

@@ -21,10 +21,8 @@ def _cholesterol(scene: GapScene) -> Outcome:
 
 def _against_majority(scene: GapScene) -> tuple[float, str]:
     ours, theirs = (scene.results[AS_IT_IS].metrics[name] for name in ("accuracy", "accuracy_majority"))
-    return (
-        ours - theirs,
-        f"Surrogates are right on {ours:.0%} of held-out rows, and the larger side on {theirs:.0%}.",
-    )
+    said = f"Surrogates are right on {ours:.1%} of held-out rows, and the larger side on {theirs:.1%}."
+    return ours - theirs, said
 
 
 def _redundant(scene: GapScene) -> Outcome:
@@ -65,12 +63,13 @@ GUIDES = (
     ),
     Guide(
         "redundant",
-        "A tumour's 30 measurements largely repeat each other. With half blanked, do surrogates help?",
-        ("No more than the larger side", "By over five points"),
+        "A tumour's 30 measurements largely repeat each other. Blank half: what do surrogates gain?",
+        ("Next to nothing over the larger side", "Over five points of accuracy"),
         expected=1,
         link={"data": "breast-cancer", "blank_share": 0.5, "view": "accuracy"},
         outcome=_redundant,
-        why="Radius, perimeter and area cut the rows almost alike, and a row seldom lacks them all.",
+        why="Radius, perimeter and area cut the rows almost alike. A row is stuck only if it lacks the "
+        "split's column and every surrogate's too, which is rare.",
     ),
     Guide(
         "unrelated",
