@@ -35,7 +35,7 @@ KEY_WIDTH = 310
 
 def plane_figure(traces: Sequence[Trace], table: Table, plane: Plane, height: int) -> go.Figure:
     across, up = (_axis(table, plane, which) for which in (0, 1))
-    margin = {"l": 52, "r": 8, "b": 46, "t": 60 if table.regression else 4}
+    margin = {"l": 52, "r": 8, "b": 46, "t": 58 if table.regression else 4}
     return figure(
         traces, across, up, height, barmode="overlay", margin=margin, **top_legend(itemsizing="constant")
     )
@@ -102,7 +102,7 @@ def points(
     traces = [dots(x[faded], y[faded], grey)] if faded.any() else []
     if table.regression:
         scale = target_scale(scale_of or table)
-        bar = colour_bar("", orientation="h", y=1, yanchor="bottom", ypad=2, nticks=4)
+        bar = colour_bar("", orientation="h", yref="container", y=1, yanchor="top", ypad=2, nticks=4)
         bar["title"] |= {"side": "top", "text": abridged(table.target.name, 140) + ", in a sample" * sampled}
         bar |= value_ticks(table.target, scale["cmin"], scale["cmax"], 230)
         return [*traces, some(lit, {"color": table.y[lit], "colorbar": bar, **scale})]

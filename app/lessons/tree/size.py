@@ -20,7 +20,7 @@ LEAF_SIZES = [int(size) for size in TreeSettings.about("min_leaf").stops]
 
 
 def _label(size: int) -> str:
-    return f"leaves of {size} or more"
+    return f"leaves of {size}+ rows"
 
 
 def runs(settings: TreeSettings) -> dict[str, TreeSettings]:
