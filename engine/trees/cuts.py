@@ -41,7 +41,7 @@ def presort(table: Table) -> Presorted:
 def keep_scratch_memory() -> None:
     """Linux's allocator returns freed memory to the system, until it has once freed a large block.
 
-    Fetching it back for every chunk would take a third of a small tree's time.
+    Fetching it back for every chunk can take a third of a small tree's time.
     """
     np.empty(SCRATCH_BYTES, np.uint8)
 
