@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import assets
+from engine.data import image_files
 from engine.errors import BadSetting
 from engine.settings import Settings
 from engine.uploads import Upload
@@ -69,8 +70,8 @@ def code_digest() -> str:
 def _file_digest(setting: str, path: Path) -> str:
     try:
         if path.is_dir():
-            entries = ((str(entry), entry.lstat()) for entry in sorted(path.rglob("*")))
-            listing = [(name, status.st_size, status.st_mtime_ns) for name, status in entries]
+            with image_files.opened(path) as files:
+                listing = [str(path.resolve()), *((file.parts, file.size, file.changed) for file in files)]
             return sha256(json.dumps(listing).encode()).hexdigest()
         with path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()

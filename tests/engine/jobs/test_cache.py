@@ -15,6 +15,7 @@ from engine.experiment import Result, Run
 from engine.jobs.cache import ResultCache
 from engine.jobs.request import Request
 from engine.settings import About, Settings
+from tests.own_images import class_files
 
 SETTINGS = ClassifierBiasSettings()
 
@@ -53,6 +54,18 @@ def test_a_viewers_own_data_stays_off_the_disk(tmp_path):
     cache.put(private, large_run())
     assert cache.get(private)
     assert ResultCache(tmp_path).get(private) is None
+
+
+def test_a_new_image_in_a_linked_class_folder_changes_the_key(tmp_path):
+    files = class_files({"photos/dogs": 6, "photos/hens": 6, "photos/owls": 6, "elsewhere": 7})
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "photos" / "cats").symlink_to(tmp_path / "elsewhere")
+    settings = SETTINGS.but(dataset=str(tmp_path / "photos"), tasks=2)
+    before = Request(settings).key
+    (tmp_path / "elsewhere" / "6.png").rename(tmp_path / "elsewhere" / "new.png")
+    assert Request(settings).key != before
 
 
 def test_a_file_cut_short_is_a_miss(tmp_path):
