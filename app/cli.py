@@ -53,6 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             print(describe(options.name) if options.name else _columns(list(registry.experiments().items())))
         else:
             _serve(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush again
+        sys.exit(1)
     except LearnscopeError as error:
         print(f"learnscope: {_printable(str(error))}", file=sys.stderr)
         sys.exit(2)
@@ -149,8 +153,11 @@ def _prepare(options: argparse.Namespace) -> None:
 
 
 def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
-    given = _as_mapping(pairs)
-    settings = registry.load(options.name).settings.parse(given)
+    given, kind = _as_mapping(pairs), registry.load(options.name).settings
+    files = {
+        name: _at_home(given[name]) for name in kind.defaults() & given.keys() if kind.about(name).or_file
+    }
+    settings = kind.parse(given | files)
     _check_device(options.device)
     for name in sorted(given.keys() & settings.unused()):
         print(f"learnscope: {name} has no effect with these settings.", file=sys.stderr)
@@ -178,7 +185,7 @@ def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
 def _table(options: argparse.Namespace, pairs: Sequence[str]) -> None:
     from engine.data.table_settings import ReadingSettings  # pandas is slow to load
 
-    summary = ReadingSettings.parse(_as_mapping(pairs)).open(options.file).reading().summary()
+    summary = ReadingSettings.parse(_as_mapping(pairs)).open(_at_home(options.file)).reading().summary()
     if options.json:
         print(json.dumps(summary, allow_nan=False))
         return
@@ -189,6 +196,11 @@ def _table(options: argparse.Namespace, pairs: Sequence[str]) -> None:
     print(f"Rows: {summary['rows']}. Columns: {len(rows)}.\n\n{_columns(rows)}")
     if summary["notes"]:
         print("", *map(_printable, summary["notes"]), sep="\n")
+
+
+def _at_home(path: str) -> str:
+    """Most shells leave the ~ in key=~/file alone."""
+    return os.path.expanduser(path)  # noqa: PTH111, since Path would respell a name that is no path
 
 
 def _printable(text: str) -> str:

@@ -24,6 +24,7 @@ from engine.settings import Settings
 Finished = Callable[[Settings], Result | None]
 Section = tuple[Link, Drawing]
 
+FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+(e[+-]?\d+)?$)")  # a signed number is none
 HANDOUT = Path(__file__).with_name("handout.html")
 
 
@@ -125,5 +126,5 @@ def csv_bytes(table: Table) -> bytes:
 def _cell(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. NaN is an empty cell."""
     if isinstance(value, str):
-        return f"'{value}" if re.match(r"[=+\-@\t\r](?![\d.]+$)", value) else value
+        return f"'{value}" if FORMULA.match(value) else value
     return value if value == value else ""

@@ -29,7 +29,7 @@ def prepare(parts: Sequence[str], device: str, workers: int) -> None:
     if failures:
         print(*failures, sep="\n", file=sys.stderr)
         raise LearnscopeError("Not everything is ready. The lines above say why.")
-    print("Ready for a room with no network.")
+    print(f"Ready: {', '.join(parts)}.")
 
 
 def _fetch(download: Download) -> str:

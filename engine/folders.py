@@ -7,4 +7,5 @@ from platformdirs import user_cache_path
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("LEARNSCOPE_CACHE") or user_cache_path("learnscope", appauthor=False))
+    named = os.environ.get("LEARNSCOPE_CACHE")
+    return Path(named).expanduser() if named else user_cache_path("learnscope", appauthor=False)

@@ -1,6 +1,9 @@
 import csv
 import json
 import socket
+import subprocess
+import sys
+from subprocess import PIPE
 
 import pytest
 
@@ -96,10 +99,22 @@ def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
 
 
 def test_text_in_a_csv_file_cannot_become_a_formula():
-    assert [_cell(value) for value in ("=1+1", "@a", "-x", "-1.5", -1.5)] == [
-        "'=1+1",
-        "'@a",
-        "'-x",
-        "-1.5",
-        -1.5,
-    ]
+    formulas, numbers = ["=1+1", "=5", "@1", "-x", "+1+1"], ["-1.5", "-1e-05", "+3", -1.5]
+    assert [_cell(text) for text in formulas] == [f"'{text}" for text in formulas]
+    assert [_cell(number) for number in numbers] == numbers
+
+
+def test_a_path_may_begin_with_a_tilde_that_the_shell_left(capsys, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "t.csv").write_text("x,y\n" + "0.5,a\n1.5,b\n" * 10)
+    main(["run", "tree", "data=~/t.csv", "--json"])
+    assert json.loads(capsys.readouterr().out)["metrics"]["leaves"] == 2
+    main(["table", "~/t.csv", "--json"])
+    assert json.loads(capsys.readouterr().out)["rows"] == 20
+
+
+def test_a_reader_that_stops_early_causes_no_traceback():
+    with subprocess.Popen([sys.executable, "-m", "app", "list"], stdout=PIPE, stderr=PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
