@@ -1,6 +1,7 @@
 // One panel: its title, its figure, table or pad, and its caption.
 
 const PLOT_CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
+const NO_STEP = { data: [], layout: {} };
 const ROLES = { pinned: "Pinned", now: "Now" };
 const SLIDE = { width: 960, height: 540, font: "Arial, Helvetica, sans-serif" }; // a saved image has no web fonts
 
@@ -18,7 +19,9 @@ class PanelView {
   }
 
   set(panel, template) {
-    Object.assign(this, { panel, template });
+    const content = JSON.stringify([panel, template]);
+    if (content === this.content && !panel.pad) return; // most controls leave some panel as it is
+    Object.assign(this, { panel, template, content, drawn: null });
     Plotly.purge(this.plot); // or the last figure's automatic margins would linger
     this.root.style.setProperty("--width", panel.width);
     this.root.dataset.role = panel.role;
@@ -38,7 +41,7 @@ class PanelView {
   }
 
   say(index) {
-    this.step = this.panel.steps[index] ?? { data: [], layout: {} };
+    this.step = this.panel.steps[index] ?? NO_STEP;
     writeCaption(this.caption, this.step.caption || this.panel.caption);
     this.plot.setAttribute("aria-label", `${this.panel.title}. ${this.caption.textContent}`);
   }
@@ -57,6 +60,9 @@ class PanelView {
     if (!this.panel.figure || !this.frame.clientWidth) return;
     const height = Math.round(this.panel.figure.layout.height * stretch);
     const width = Math.floor(this.frame.clientWidth / zoom);
+    const wanted = [this.panel.steps.indexOf(this.step), width, height, zoom].join();
+    if (wanted === this.drawn) return;
+    this.drawn = wanted;
     this.frame.style.height = `${height * zoom}px`;
     Object.assign(this.plot.style, { width: `${width}px`, height: `${height}px`, transform: zoom === 1 ? "" : `scale(${zoom})` });
     const { data, layout } = this.figure({ width, height });
