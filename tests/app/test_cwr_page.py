@@ -28,3 +28,9 @@ def test_the_caption_says_when_the_plain_head_wins():
 def test_the_backbone_view_explains_why_a_mixed_stream_has_none():
     words = captions(drawn(PAGE, view="backbones", stream="mixed", features="pixels", train_per_class=20))
     assert "The small CNN may not run on the mixed stream" in words
+
+
+def test_the_three_streams_say_when_they_have_fewer_batches_than_were_asked_for():
+    quick = {"view": "streams", "stream": "instances", "train_per_class": 20}
+    assert "only 5 batches" in captions(drawn("cwr", tasks=8, **quick))
+    assert "only" not in captions(drawn("cwr", tasks=4, **quick))

@@ -23,10 +23,10 @@ def runs(settings: CwrSettings) -> dict[str, CwrSettings]:
 
 
 def draw(scene: CwrScene) -> list[Panel]:
-    return [_panel(name, result) for name, result in scene.results.items()]
+    return [_panel(name, result, scene.settings.tasks) for name, result in scene.results.items()]
 
 
-def _panel(name: str, result: CwrResult) -> Panel:
+def _panel(name: str, result: CwrResult, asked: int) -> Panel:
     ours, rival = result.cwr.final, result.plain_head.final
     accuracy = f"{NAMES[0]} <b>{ours:.0%}</b> · {NAMES[1]} <b>{rival:.0%}</b>"
     chart = figure(
@@ -53,7 +53,10 @@ def _panel(name: str, result: CwrResult) -> Panel:
     table: Table = {"class": result.class_names} | {
         f"batch {b + 1}": row for b, row in enumerate(result.counts)
     }
-    return Panel(name, chart, f"At the end, CWR* is {lead(ours, rival)} the plain head.", table, width=4)
+    caption = f"At the end, CWR* is {lead(ours, rival)} the plain head."
+    if len(result.merges) < asked:
+        caption += f" The three streams allow only {len(result.merges)} batches alike."
+    return Panel(name, chart, caption, table, width=4)
 
 
 def maths(scene: CwrScene) -> str:
