@@ -62,7 +62,7 @@ class HubModel:
         # The cache's documented layout is read directly: the client's own look-up loads its whole HTTP stack.
         cached = Path(constants.HF_HUB_CACHE) / f"models--{self.repo.replace('/', '--')}"
         try:
-            snapshot = cached / "snapshots" / (cached / "refs" / "main").read_text().strip()
+            snapshot = cached / "snapshots" / (cached / "refs" / "main").read_text(encoding="utf-8").strip()
         except OSError:
             return None
         return snapshot if all((snapshot / name).is_file() for name in self.files) else None
