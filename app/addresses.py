@@ -6,16 +6,8 @@ from ipaddress import ip_address
 import psutil
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
-VIRTUAL = (
-    "docker",
-    "br-",
-    "veth",
-    "virbr",
-    "vmnet",
-    "vboxnet",
-    "utun",
-    "tun",
-)  # interfaces that no room is on
+# Interfaces that no room is on.
+VIRTUAL = ("docker", "br-", "bridge", "veth", "vir", "vmnet", "vmware", "vboxnet", "utun", "tun")
 
 
 def is_loopback(host: str) -> bool:

@@ -56,7 +56,7 @@ class Link:
         # A sweep has no runs when all its values are left out, and its settings are the way to mend that.
         runs = self.view.runs(self.settings).values() or [self.settings] * (not self.view.waits)
         used = {name for run in runs for name in run.defaults().keys() - run.unused()}
-        used = (used - set(self.view.hides) | set(self.view.shows)) - self.settings.without_widget()
+        used = (used - set(self.view.hides) - self.settings.without_widget()) | set(self.view.shows)
         others = [name for name in self.settings.defaults() if name != "seed"]
         return [name for name in dict.fromkeys([*self.lesson.main_settings, *others, "seed"]) if name in used]
 

@@ -44,7 +44,7 @@ def _widget(control: Control, *, in_row: bool, retrains: bool) -> None:
     key = f"control-{control.name}"
 
     def write(value: Value) -> None:
-        if is_token(value) and retrains:
+        if is_token(value) and retrains and control.kind == "choice":
             uploads.adopt(st.session_state["link"], control.name, find(str(value)))
             return
         text = None if value == control.default else as_text(value)

@@ -26,7 +26,7 @@ def show(link: Link, drawing: Drawing | None, trainer: Trainer) -> None:
         )
         st.caption("It works offline, and has this view and each other that has been computed.")
     if runs := link.runs().values():
-        python, command = st.tabs(["Python", "Command line"])
+        python, command = st.tabs(["Python", "Command line (bash, zsh)"])
         python.code(reproduction.python(runs), "python", height=200)
         command.code(reproduction.commands(runs), "bash", wrap_lines=True, height=200)
 

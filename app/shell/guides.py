@@ -57,7 +57,7 @@ def verdict(link: Link, results: Mapping[str, Result]) -> None:
         headline, why = f"{usual}.", guide.why
     else:
         opening = "As you predicted" if link.prediction == guide.expected else "Not as you predicted"
-        headline, why = f"{opening}: {usual[0].lower()}{usual[1:]}.", guide.why
+        headline, why = f"{opening}. {usual}.", guide.why
     st.html(
         f'<div class="ls-notice ls-verdict" role="status"><p>'
         f'<span class="ls-asked">{html.escape(guide.question)}</span> '

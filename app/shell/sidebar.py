@@ -13,7 +13,8 @@ def settings(link: Link, row: DeltaGenerator) -> None:
     controls = [setting_control(link.lesson, link.settings, name) for name in names]
     with row:  # text needs more width than the sidebar has
         row_controls((control for control in controls if control.kind == "text"), retrains=True)
-    controls = [control for control in controls if control.kind != "text"]
+    # A file's menu has nothing to choose between until there is an upload.
+    controls = [control for control in controls if control.kind != "text" and len(control.options) > 1]
     files = [name for name in names if about(name).accepts]
     main = {*link.lesson.main_settings, *(name for name in files if not about(name).choices)}
     with st.sidebar:
