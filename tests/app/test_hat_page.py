@@ -5,6 +5,7 @@ import pytest
 
 from app.lessons.hat.gates import SHADES
 from app.lessons.scene import Scene
+from engine.continual.hat_gates import overlap
 from tests.support import captions, drawn, link_to, results_for, trained
 
 SMALL = {"tasks": 3, "train_per_class": 100, "hidden": 32}
@@ -40,8 +41,14 @@ def test_the_annealing_captions_follow_the_scale():
     assert "one batch leaves no room" in captions(drawn("hat", view="annealing", batch_size=4096, **SMALL))
 
 
+@pytest.mark.parametrize("s_max", [49, 1000])
+def test_the_annealing_captions_write_the_scale_in_full(s_max):
+    said = captions(drawn("hat", view="annealing", s_max=s_max, batch_size=4096, **SMALL))
+    assert f"At s = **{s_max}**" in said and f"s stays at **{s_max}**" in said
+
+
 def test_the_scale_caption_compares_with_the_network_as_trained():
-    assert "the same as the network" in captions(drawn("hat", view="scale", s=400))
+    assert "**level with** the network" in captions(drawn("hat", view="scale", s=400))
     link, result = link_to("hat", view="scale", s=400), trained("hat")
     for shift, words in ((0.02, "2.0 points below"), (-0.02, "2.0 points above")):
         assert words in captions(link.draw({"this": replace(result, grid=result.grid + shift)}))
@@ -54,13 +61,26 @@ def test_the_mask_captions_follow_what_is_frozen():
     assert "freeze none" in captions(drawn("hat", view="gradients", s_max=1, **SMALL))
 
 
+@pytest.mark.parametrize(("most", "bound"), [(1.4e-4, "0.001"), (0.01, "0.1"), (3e-12, "0.000001")])
+def test_the_bound_on_a_frozen_weights_move_is_never_rounded_down(most, bound):
+    result = trained("hat")
+    updates = [[replace(update, most_moved_frozen=most) for update in task] for task in result.updates]
+    drawing = link_to("hat", view="gradients").draw({"this": replace(result, updates=updates)})
+    assert f"less than **{bound}**" in captions(drawing)
+
+
+def test_the_overlap_caption_gives_the_least_and_the_most():
+    pairs = overlap(trained("hat").gates)[np.triu_indices(5, 1)]
+    assert f"from **{pairs.min():.0%}** to **{pairs.max():.0%}**" in captions(drawn("hat", view="capacity"))
+
+
 def test_the_capacity_caption_agrees_with_the_metric():
     used = trained("hat", sparsity=10).metrics["capacity_used"]
     assert f"makes **{used:.0%}** used" in captions(drawn("hat", view="capacity", sparsity=10))
 
 
 @pytest.mark.parametrize(
-    ("shift", "words"), [(0, "forgotten nothing"), (0.03, "lost 3.0 points"), (-0.03, "gained 3.0 points")]
+    ("shift", "words"), [(0, "level with"), (0.03, "3.0 points below"), (-0.03, "3.0 points above")]
 )
 def test_the_accuracy_caption_reverses_with_the_run(shift, words):
     result = trained("hat")

@@ -5,8 +5,9 @@ import numpy as np
 from app.figures.basics import axis, figure, share_axis, task_curves
 from app.figures.panel import Panel, Step
 from app.lessons.continual import moment_label, task_names
-from app.lessons.hat.shared import NO_CHANGE, HatScene, points
+from app.lessons.hat.shared import HatScene
 from app.lessons.lesson import View
+from app.lessons.task_words import against
 from engine.continual import hat, scores
 from engine.continual.experiments.hat import Snapshot
 
@@ -46,11 +47,10 @@ def _caption(snapshot: Snapshot, grid: np.ndarray) -> str:
     if task == 0:
         return f"{now}. There is nothing to forget yet."
     lost = scores.forgetting(np.vstack([grid[:task], snapshot.accuracy]))
-    if abs(lost) < NO_CHANGE:
-        earlier = "have **forgotten nothing**, on average"
-    else:
-        earlier = f"have **{'lost' if lost > 0 else 'gained'} {points(lost)}** on average"
-    return f"{now} and all so far **{np.nanmean(snapshot.accuracy):.1%}**. The earlier tasks {earlier}."
+    return (
+        f"{now} and all so far **{np.nanmean(snapshot.accuracy):.1%}**. On average, the earlier tasks are "
+        f"{against(-lost)} their previous best."
+    )
 
 
 def maths(scene: HatScene) -> str:
@@ -62,7 +62,9 @@ def maths(scene: HatScene) -> str:
         f" = {metrics['accuracy_task_given']:.3f}$$\n\n"
         rf"$$\text{{forgetting}} = \operatorname{{mean}}_{{j < {len(grid)}}}"
         rf" \Bigl(\max_{{i < {len(grid)}}} R_{{ij}} - R_{{{len(grid)},j}}\Bigr)"
-        f" = {metrics['forgetting']:.3f}$$"
+        f" = {metrics['forgetting']:z.3f}$$"
+        "\n\nThe weights are trained and shared, so a new task can build on units that earlier ones made. "
+        "A soft gate leaves a weight partly free: a later task may then harm an earlier one, or help it."
     )
 
 

@@ -26,14 +26,15 @@ def _label(step: AnnealingStep) -> str:
 
 def _gates(steps: list[AnnealingStep], task: int, layer: int, opening: int) -> Panel:
     order = np.argsort(steps[0].embedding[layer])
-    units = np.arange(len(order)) + 1
+    units = len(order)
 
     def frame(step: AnnealingStep) -> Step:
         gates = step.gates[layer]
         soft = hat_gates.soft_share(gates)
         opened, shut = (gates >= hat_gates.SOFT[1]).mean(), (gates <= hat_gates.SOFT[0]).mean()
+        s = np.format_float_positional(step.s, 3, fractional=False, trim="-")
         caption = (
-            f"At s = **{step.s:.3g}**, **{soft:.0%}** of the gates are soft (between 0.1 and 0.9), "
+            f"At s = **{s}**, **{soft:.0%}** of the gates are soft (between 0.1 and 0.9), "
             f"**{opened:.0%}** are open and **{shut:.0%}** are shut."
         )
         dots = {"mode": "markers", "marker": {"color": theme.task_colour(task), "size": 6}}
@@ -45,7 +46,7 @@ def _gates(steps: list[AnnealingStep], task: int, layer: int, opening: int) -> P
         f"Task {task + 1}'s gates in layer {layer + 1}, as each batch meets them",
         figure(
             [],
-            axis("Units, in order of their starting embedding", 0, len(units) + 1, showgrid=False),
+            axis("Units, in order of their starting embedding", 0, units + 1, showgrid=False),
             axis("Gate", -0.03, 1.03, tickvals=[0, 0.1, 0.5, 0.9, 1]),
             HEIGHT,
             showlegend=False,
@@ -65,10 +66,10 @@ def _schedule(steps: list[AnnealingStep], s_max: float, opening: int) -> Panel:
         marker = {"color": theme.CHOSEN, "size": 14}
         return {"x": [step.time], "y": [step.s], "mode": "markers", "marker": marker, "cliponaxis": False}
 
-    if scales[0] < s_max:
+    if steps[0].batches > 1 and s_max > 1:
         caption = f"In each epoch s climbs from **{scales[0]:.2g}** to **{s_max:g}**, then starts again."
     else:
-        cause = "An epoch of one batch" if steps[0].batches == 1 else "So low a largest scale"
+        cause = "An epoch of one batch" if steps[0].batches == 1 else "A largest scale of 1"
         caption = f"{cause} leaves no room to anneal: s stays at **{s_max:g}**."
     return Panel(
         "The gate scale s",

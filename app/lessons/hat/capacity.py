@@ -5,8 +5,9 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import bars, figure, heatmap, named_axis, share_axis
 from app.figures.panel import Panel, Step, Trace
+from app.lessons import task_words
 from app.lessons.continual import moment_label
-from app.lessons.hat.shared import HatScene, task_numbers
+from app.lessons.hat.shared import HatScene
 from app.lessons.lesson import View
 from engine.continual import hat, hat_gates
 from engine.continual.experiments.hat import HatResult, Snapshot
@@ -19,7 +20,7 @@ def draw(scene: HatScene) -> list[Panel]:
 
 
 def _capacity(result: HatResult) -> Panel:
-    numbers = task_numbers(len(result.gates))
+    numbers = task_words.numbers(len(result.gates))
 
     def step(snapshot: Snapshot) -> Step:
         added = hat_gates.capacity_added(snapshot.gates)
@@ -60,7 +61,7 @@ def _capacity(result: HatResult) -> Panel:
 
 
 def _overlap(result: HatResult) -> Panel:
-    numbers = task_numbers(len(result.gates))
+    numbers = task_words.numbers(len(result.gates))
 
     def step(snapshot: Snapshot) -> Step:
         percent = 100 * hat_gates.overlap(snapshot.gates)
@@ -83,11 +84,9 @@ def _sharing(percent: np.ndarray) -> str:
         return "The first task has no other to share units with."
     if not (percent > 0).any():
         return "No two tasks have a unit in common."
-    first, second = np.unravel_index(np.nanargmax(percent), percent.shape)
-    return (
-        f"Two tasks share **{np.nanmean(percent):.0f}%** of their units on average. Tasks {first + 1} and "
-        f"{second + 1} share the most, **{percent[first, second]:.0f}%**."
-    )
+    least, most = (f"{end:.0f}%" for end in (np.nanmin(percent), np.nanmax(percent)))
+    shared = f"**{most}**" if least == most else f"from **{least}** to **{most}**"
+    return f"Two tasks share {shared} of their units. Untrained gates would share about a third."
 
 
 def maths(scene: HatScene) -> str:
@@ -100,8 +99,8 @@ def maths(scene: HatScene) -> str:
         r"\frac{\sum_{l,i} a^t_{l,i}\,(1 - a^{<t}_{l,i})}{\sum_{l,i} (1 - a^{<t}_{l,i})}$$"
         f"\n\nHere the sparsity is $c = {scene.settings.sparsity:g}$. When task {len(gates)} ends, the sum "
         f"above the line is {(gates[-1] * free).sum():.1f} and the sum below it is {free.sum():.1f}. "
-        "A unit counts as open, for the overlap, when its gate is above $1/2$. Gates start half open at "
-        "random, so even untrained tasks overlap by about $1/3$."
+        "A unit counts as open, for the overlap, when its gate is above $1/2$. A task starts with a random "
+        "half of its gates open, so even untrained tasks overlap by about $(1/4) / (3/4) = 1/3$."
     )
 
 

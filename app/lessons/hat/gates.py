@@ -48,7 +48,7 @@ def _frame(names: list[str], units: int, grouped: bool) -> go.Figure:
     tasks, stacked = len(names), len(names) <= MOST_STACKED_TASKS
     rows = [*range(tasks), tasks + CUMULATIVE_GAP]
     labels = [*(literal(name) for name in names), "<b>Cumulative</b>"]
-    across = axis("Units, by first user" if grouped else "Units", 0.5, units + 0.5)
+    across = axis("Units, in the order that tasks claim them" if grouped else "Units", 0.5, units + 0.5)
     across |= {"showgrid": False, "zeroline": False, "showticklabels": False}
     down = {"range": [rows[-1] + 0.5, -0.5], "tickvals": rows, "ticktext": labels}
     down |= {"showgrid": False, "zeroline": False}

@@ -1,5 +1,6 @@
 """One layer's gradient mask for one task, beside how far the weights really moved."""
 
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,8 @@ def draw(scene: HatScene) -> list[Panel]:
     most = scene.reach("change", most)
 
     sample = f", one in {update.stride}" if update.stride > 1 else ""
-    x = f"From layer 1's units, by first user{sample}" if layer else "From the pixels"
-    y = f"To layer {layer + 1}'s units, by first user{sample}"
+    x = f"From layer 1's units, as claimed{sample}" if layer else "From the pixels"
+    y = f"To layer {layer + 1}'s units, as claimed{sample}"
     protection = [[0, theme.MASKED], [1, theme.task_colour(task)]]
     changes = _matrix(np.minimum(moved / most, 1), x, y, "Size of the change", ("0", f"{most:.2g}+"))
     if 0 < update.frozen_share < 1:
@@ -84,13 +85,19 @@ def _mask_caption(task: int, layer: int, update: LayerUpdate) -> str:
 
 def _moved_caption(update: LayerUpdate) -> str:
     most = update.most_moved_frozen
-    frozen = f"moved by at most **{most:.1g}**" if most else "**did not move at all**"
+    frozen = f"moved by less than **{_power_of_ten_above(most)}**" if most else "**did not move at all**"
     if update.frozen_share == 1:
         return f"The frozen weights {frozen}, and this layer has no others."
-    free = f"moved by up to **{update.most_moved_free:.2g}**"
+    free = f"moved by up to **{update.most_moved_free:.2g}**" if update.most_moved_free else "did not move"
     if update.frozen_share == 0:
         return f"The weights {free}."
     return f"The frozen weights (outlined) {frozen}. The others {free}."
+
+
+def _power_of_ten_above(size: float) -> str:
+    """Written out in full, and no smaller than a millionth."""
+    power = max(floor(log10(size)) + 1, -6)
+    return f"{10.0**power:.{max(0, -power)}f}"
 
 
 def maths(scene: HatScene) -> str:

@@ -33,7 +33,8 @@ def _soft_gates(scene: HatScene) -> Outcome:
     soft, hard = (scene.results[label].metrics["forgetting"] for label in ("this", "hard"))
     return Outcome(
         soft > 0.04 and abs(hard) < 0.005,
-        f"Forgetting is {100 * soft:.1f} points a task with soft gates, and {100 * hard:.1f} with hard ones.",
+        f"With the task label given, forgetting is {100 * soft:z.1f} points with soft gates, and "
+        f"{100 * hard:z.1f} with hard ones.",
     )
 
 
@@ -43,7 +44,8 @@ def _full_network(scene: HatScene) -> Outcome:
     return Outcome(
         metrics["capacity_used"] > 0.95 and last < first - 0.1 and metrics["forgetting"] < 0.01,
         f"With {metrics['capacity_used']:.0%} of the units used, the first two tasks score {first:.0%} and "
-        f"the last two {last:.0%}, task label given. Forgetting is {100 * metrics['forgetting']:.1f} points.",
+        f"the last two {last:.0%}, task label given. "
+        f"Forgetting is {100 * metrics['forgetting']:z.1f} points.",
     )
 
 
@@ -65,8 +67,8 @@ GUIDES = (
         expected=1,
         link={"view": "scale", "s": 0.001},
         outcome=_half_open,
-        why="Each task keeps its own head, and its units still speak, at half strength. The gates matter "
-        "most in training, where they decide what is protected.",
+        why="Each task keeps its own head, and its units still reach it, though weaker and mixed with the "
+        "others. The gates matter most in training, where they decide what is protected.",
     ),
     Guide(
         "soft-gates",

@@ -5,8 +5,9 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import axis, bars, figure, named_axis, share_axis
 from app.figures.panel import Panel
-from app.lessons.hat.shared import NO_CHANGE, HatScene, pick_task, points, task_numbers
+from app.lessons.hat.shared import HatScene, pick_task
 from app.lessons.lesson import View
+from app.lessons.task_words import against, numbers
 from engine.continual import hat, hat_gates
 from engine.continual.experiments.hat_records import Trained, gates_at
 
@@ -16,7 +17,9 @@ ROOM_FOR_DECIMALS = 6  # bars
 
 
 def pick_scale(scene: HatScene) -> float:
-    return scene.slider("s", "Gate scale s", STOPS, 2.0, "Tests the finished network; nothing is retrained.")
+    return scene.slider(
+        "s", "Gate scale s", STOPS, 2.0, "How steep the gates are in testing. Nothing is retrained."
+    )
 
 
 def draw(scene: HatScene) -> list[Panel]:
@@ -64,21 +67,18 @@ def _accuracy(scene: HatScene, s: float) -> Panel:
         {"x": tasks, "y": confidence, "mode": "markers", "marker": ring, "name": "Right class's probability"},
         {"x": tasks, "y": [1.06] * len(tasks), "mode": "text", "text": labels, "showlegend": False},
     ]
-    change = accuracy.mean() - trained.mean()
-    against = (
-        "the same as" if abs(change) < NO_CHANGE else f"{points(change)} {'above' if change > 0 else 'below'}"
-    )
+    change = against(accuracy.mean() - trained.mean())
     return Panel(
         f"Accuracy at s = {s:g}, task label given",
         figure(
             traces,
-            named_axis("Task", task_numbers(len(tasks))),
+            named_axis("Task", numbers(len(tasks))),
             share_axis("Accuracy"),
             HEIGHT,
             showlegend=True,
             margin={"t": 34},
         ),
-        f"Accuracy is **{accuracy.mean():.1%}**, {against} the network as trained. The right class gets "
+        f"Accuracy is **{accuracy.mean():.1%}**, {change} the network as trained. The right class gets "
         f"a probability of **{confidence.mean():.0%}** on average.",
         {"task": tasks + 1, "accuracy": accuracy, "as trained": trained, "probability": confidence},
         width=6,

@@ -6,8 +6,6 @@ from engine.continual.experiments.hat import HatResult, HatSettings
 
 HatScene = Scene[HatSettings, HatResult]
 
-NO_CHANGE = 0.0005  # a difference in accuracy that would round to 0.0 points
-
 
 def pick_task(scene: HatScene, default: int) -> int:
     return task_words.pick_task(scene, scene.result.task_names, default)
@@ -15,11 +13,3 @@ def pick_task(scene: HatScene, default: int) -> int:
 
 def pick_layer(scene: HatScene, default: int) -> int:
     return scene.choice("layer", "Layer", {1: "First", 2: "Second"}, default) - 1
-
-
-def task_numbers(count: int) -> list[str]:
-    return [str(task + 1) for task in range(count)]
-
-
-def points(share: float) -> str:
-    return f"{100 * abs(share):.1f} points"

@@ -13,11 +13,14 @@ from engine.continual.hat_gates import capacity_used
 from engine.continual.loop import Moment, train
 from engine.continual.networks import head_bytes, state_bytes
 from engine.continual.settings import BatchSize, Hidden, StreamSettings
+from engine.continual.stored_classifier import weights_of
 from engine.continual.tasks import on_device
 from engine.data.streams import Stream
 from engine.devices import to_numpy
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
+
+MOMENTS = 4  # a task; few, since each tests every task so far
 
 
 class HatSettings(StreamSettings):
@@ -27,7 +30,7 @@ class HatSettings(StreamSettings):
         float,
         About(
             "Sparsity",
-            "What a task pays for opening units that no earlier task uses.",
+            "The weight c of the penalty on opening units that no earlier task uses.",
             low=0,
             high=100,
             stops=(0, 0.1, 0.25, 0.75, 1.5, 2.5, 5, 10),
@@ -44,6 +47,12 @@ class HatSettings(StreamSettings):
         ),
     ] = 400.0
     batch_size: BatchSize = 32
+    lr: Annotated[
+        float,
+        About(
+            "Learning rate", "The size of each SGD step.", 1e-6, 1000, (0.003, 0.01, 0.03, 0.05, 0.1, 0.3, 1)
+        ),
+    ] = 0.05
     hidden: Hidden = 100
 
     def training_cost(self) -> float:
@@ -99,9 +108,8 @@ def run(settings: HatSettings, context: Context) -> HatResult:
         gates = np.stack([to_numpy(network.gates(task, settings.s_max)) for task in range(moment.task + 1)])
         return Snapshot(moment, gates, scores.accuracy_by_task(method, tasks, moment.task, task_given=True))
 
-    snapshots = [look(moment) for moment in train(method, tasks, settings, context)]
+    snapshots = [look(moment) for moment in train(method, tasks, settings, context, moments=MOMENTS)]
     grid = scores.after_each_task([s.moment for s in snapshots], np.array([s.accuracy for s in snapshots]))
-    parameters = {name: to_numpy(parameter) for name, parameter in network.named_parameters()}
     tests_only = tuple(replace(task, train=task.train[np.arange(0)]) for task in stream.tasks)
     return HatResult(
         metrics={
@@ -113,7 +121,7 @@ def run(settings: HatSettings, context: Context) -> HatResult:
         grid=grid,
         annealing=method.annealing,
         updates=method.updates,
-        trained=Trained(parameters, tests_only, stream.scaling),
+        trained=Trained(weights_of(network), tests_only, stream.scaling),
     )
 
 

@@ -1,6 +1,7 @@
 """What the `hat` experiment keeps of a run, and the method that takes notes as it learns."""
 
 from dataclasses import dataclass
+from functools import cache
 from math import ceil
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch.nn import functional as F
 
 from engine.continual.hat import GatedNetwork, Hat, gate
 from engine.continual.loop import Batch
+from engine.continual.stored_classifier import Weights, filled
 from engine.continual.tasks import TaskData
 from engine.data.streams import Scaling, Task
 from engine.devices import to_numpy, to_tensor
@@ -58,7 +60,7 @@ class LayerUpdate:
     def of(cls, mask: np.ndarray, change: np.ndarray, reads_pixels: bool) -> "LayerUpdate":
         moved, frozen, stride = np.abs(change), mask < FROZEN, ceil(len(mask) / MOST_UNITS_KEPT)
         sample = np.s_[::stride, :: 1 if reads_pixels else stride]
-        most = (float(moved[group].max(initial=0)) for group in (frozen, ~frozen))
+        most = (float((moved * group).max()) for group in (frozen, ~frozen))
         pictures = mask[sample].astype(np.float16), moved[sample].astype(np.float16)
         return cls(*pictures, stride, float(frozen.mean()), *most)
 
@@ -92,6 +94,7 @@ class RecordedHat(Hat):
         self.updates.append([LayerUpdate.of(to_numpy(m), new - old, k == 0) for k, (m, old, new) in layers])
 
 
+@cache
 def kept_batches(count: int) -> set[int]:
     """Gates harden in an epoch's first steps, so the kept ones crowd there."""
     return {ceil((count - 1) * (k / (BATCHES_KEPT - 1)) ** 2) for k in range(BATCHES_KEPT)} | {1}
@@ -101,7 +104,7 @@ def kept_batches(count: int) -> set[int]:
 class Trained:
     """The finished network and the test images, so that a view can try another gate scale."""
 
-    parameters: dict[str, np.ndarray]
+    parameters: Weights
     tasks: tuple[Task, ...]
     scaling: Scaling
 
@@ -113,8 +116,7 @@ class Trained:
         hidden, inputs = self.parameters["layers.0.weight"].shape
         with torch.device("meta"):  # no random start to draw, only to overwrite it
             network = GatedNetwork(inputs, hidden, len(self.parameters["heads.0.bias"]), len(self.tasks))
-        network.load_state_dict({name: to_tensor(p) for name, p in self.parameters.items()}, assign=True)
-        return network
+        return filled(network, self.parameters)
 
     @torch.no_grad()
     def scores_at(self, s: float) -> tuple[np.ndarray, np.ndarray]:
