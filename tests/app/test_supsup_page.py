@@ -1,8 +1,12 @@
 """The SupSup page's words and bars follow the run."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from app.lessons.supsup.gradient import STEPS
+from engine.continual.supsup_stored import StoredModel
 from tests.support import captions, drawn, trained
 
 
@@ -30,6 +34,14 @@ def test_a_wrong_inference_is_called_wrong():
     assert f"**wrong**: the image is from task {task + 1}" in words
 
 
+def test_a_mask_that_wins_while_raising_the_entropy_is_not_said_to_lower_it(monkeypatch):
+    path = trained("supsup").model.descend(trained("supsup").examples[1].images[0], 1, STEPS)
+    assert "lowers the entropy fastest" in captions(drawn("supsup"))
+    uphill = replace(path, pull=path.pull - path.pull.max() - 1)  # the same steps: a shift cancels out
+    monkeypatch.setattr(StoredModel, "descend", lambda *_: uphill)
+    assert "**mask 2** raises the entropy least" in captions(drawn("supsup"))
+
+
 def test_no_mask_is_called_right_for_an_unseen_task():
     assert "No mask is right" in captions(drawn("supsup", task="unseen"))
 
@@ -51,10 +63,14 @@ def test_the_sum_is_that_of_the_stored_masks():
     assert np.array_equal(total, trained("supsup").model.masks()[1].sum(axis=0)[:10, :10])
 
 
+def test_five_masks_of_a_bit_a_weight_take_five_32nds_of_one_network():
+    assert "**61,504 bytes**: 16% of one" in captions(drawn("supsup", view="storage"))
+
+
 @pytest.mark.parametrize(
     ("margin", "words"),
     [
-        (0.125, "**recognised as new**. **5 of 5**"),
+        (0.125, "**recognised as new**. The line at 1.125 lets **5 of 5**"),
         (0, "**mistaken for a known one**"),
         (1, "**0 of 5** learned"),
     ],

@@ -1,7 +1,7 @@
 """Can one gradient tell which task an image belongs to?"""
 
 from app.lessons.lesson import Lesson
-from app.lessons.supsup import gradient, masks, mixing, no_boundaries, sketch, unseen, ways
+from app.lessons.supsup import gradient, masks, mixing, no_boundaries, sketch, storage, unseen, ways
 from app.lessons.supsup.guides import GUIDES
 from engine.continual.experiments.supsup import SupSupSettings
 from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MOST_MASKS
@@ -9,7 +9,16 @@ from engine.continual.supsup_no_boundaries import FEWEST_MASKS, HEAD_START, MOST
 LESSON = Lesson(
     SupSupSettings,
     main_settings=("stream", "tasks", "outputs", "dataset", "epsilon"),
-    views=(gradient.VIEW, sketch.VIEW, mixing.VIEW, masks.VIEW, ways.VIEW, unseen.VIEW, no_boundaries.VIEW),
+    views=(
+        gradient.VIEW,
+        sketch.VIEW,
+        mixing.VIEW,
+        masks.VIEW,
+        storage.VIEW,
+        ways.VIEW,
+        unseen.VIEW,
+        no_boundaries.VIEW,
+    ),
     guides=GUIDES,
     sources=(
         "Wortsman, Ramanujan, Liu, Kembhavi, Rastegari, Yosinski and Farhadi, *Supermasks in "
@@ -22,9 +31,10 @@ LESSON = Lesson(
     ),
     simplified=(
         "The paper learns up to 2,500 tasks, each for 1,000 batches; here there are at most ten, learned "
-        "briefly by a small network. Masks are stored at one bit a weight, uncompressed. Edge-Popup ranks "
-        "the signed scores. Without boundaries, the new-mask test runs on every batch, except that a new "
-        f"mask keeps its first {HEAD_START}; untrained masks pad the superposition to {FEWEST_MASKS}, and at "
-        f"most {MOST_MASKS} are opened."
+        "briefly by a small network. Masks are stored at one bit a weight, uncompressed. By default a mask "
+        "keeps the scores that are at least 0; the top-share rule is Edge-Popup, here on the signed scores. "
+        "The new-mask test takes its gradient at uniform coefficients, without optimising them first. "
+        f"Without boundaries it runs on every batch, except that a new mask keeps its first {HEAD_START}; "
+        f"untrained masks pad the superposition to {FEWEST_MASKS}, and at most {MOST_MASKS} are opened."
     ),
 )

@@ -14,6 +14,7 @@ from engine.continual.supsup_inference import Superposition, entropy, one_shot, 
 from engine.continual.supsup_stored import Mixtures
 
 STEPS = 5
+RATES = (0.03, 0.1, 0.3, 1.0, 3.0)
 LABELS = ["Step 1: one shot", *(f"Step {number}" for number in range(2, STEPS + 1))]
 HEIGHT = 340
 COLUMNS = ((0.0, 0.3), (0.35, 0.65), (0.7, 1.0))
@@ -22,7 +23,13 @@ LABEL_ROOM = 0.32  # past the end of a full bar
 
 def descent(scene: SupSupScene) -> tuple[Chosen, float, Mixtures]:
     chosen = shared.chosen_image(scene)
-    rate = scene.slider("rate", "Step size η", (0.03, 0.1, 0.3, 1.0, 3.0), 1.0)
+    rate = scene.slider(
+        "rate",
+        "Step size η",
+        RATES,
+        1.0,
+        "Scales each step. The first gradient picks the same mask at any size.",
+    )
     return chosen, rate, scene.result.model.descend(chosen.image, rate, STEPS)
 
 
@@ -43,7 +50,7 @@ def _coefficients(chosen: Chosen, path: Mixtures) -> Panel:
     lengths = path.pull / np.abs(path.pull).max(axis=1, keepdims=True).clip(min=1e-30)
 
     def column(number: str, sizes: np.ndarray, values: np.ndarray, winner: int | None) -> Trace:
-        texts = [f"{value:.2f}".replace("-", "−") for value in values]
+        texts = [f"{value:z.2f}".replace("-", "−") for value in values]
         labels = [f"<b>{text}</b>" if row == winner else text for row, text in enumerate(texts)]
         look: dict[str, Any] = {
             "text": labels,
@@ -123,7 +130,8 @@ def _verdict(chosen: Chosen, path: Mixtures, now: int) -> str:
     else:
         truth = f"That is **wrong**: the image is from task {chosen.task + 1}."
     if not now:
-        moved = f"More of **mask {winner + 1}** lowers the entropy fastest, so its coefficient goes"
+        effect = "lowers the entropy fastest" if path.pull[0, winner] > 0 else "raises the entropy least"
+        moved = f"More of **mask {winner + 1}** {effect}, so its coefficient goes"
     elif np.allclose(path.alpha[now], path.alpha[now + 1], atol=0.005):
         return f"The coefficients have settled, with **mask {winner + 1}** at **{after:.2f}**. {truth}"
     else:
@@ -173,7 +181,7 @@ def _entropy(path: Mixtures) -> Panel:
 def maths(scene: SupSupScene) -> str:
     _, rate, path = descent(scene)
     count, winner = path.alpha.shape[1], int(path.pull[0].argmax())
-    pulls, after = (r",\ ".join(f"{value:.2f}" for value in row) for row in (path.pull[0], path.alpha[1]))
+    pulls, after = (r",\ ".join(f"{value:z.2f}" for value in row) for row in (path.pull[0], path.alpha[1]))
     return (
         f"All {count} masks are laid over the fixed weights at once, and the entropy $H$ measures how "
         "unsure the output is:\n\n"
@@ -181,10 +189,11 @@ def maths(scene: SupSupScene) -> str:
         f"\n\nAt $\\alpha_i = 1/{count}$ this image has $H = {path.entropy[0]:.2f}$, and one backward pass "
         "gives\n\n"
         rf"$$-\nabla_\alpha H = ({pulls}), \qquad \arg\max_i = {winner + 1}$$"
-        "\n\nThat is all that one-shot inference needs. To take the step, add the gradient, then shift all "
-        r"the coefficients by the one amount $\tau$ that makes them sum to 1:"
+        "\n\nThat is all that one-shot inference needs. To take the step, move against the gradient, then "
+        r"shift all the coefficients by the one amount $\tau$ that makes them sum to 1:"
         "\n\n"
-        rf"$$\alpha \leftarrow \max(0,\ \alpha - {rate:g}\,\nabla_\alpha H - \tau) = ({after})$$"
+        rf"$$\alpha \leftarrow \max(0,\ \alpha - \eta\,\nabla_\alpha H - \tau) = ({after}), \qquad "
+        rf"\eta = {rate:g}$$"
     )
 
 

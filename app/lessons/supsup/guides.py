@@ -10,9 +10,10 @@ from engine.continual.experiments.supsup import share_right
 def _one_step(scene: SupSupScene) -> Outcome:
     chosen, _, path = descent(scene)
     winner = int(path.alpha[1].argmax())
+    before, after = path.alpha[:2, winner]
     return Outcome(
         winner == chosen.task,
-        f"Mask {winner + 1} goes from {path.alpha[0, winner]:.2f} to {path.alpha[1, winner]:.2f}.",
+        f"The coefficient of mask {winner + 1} goes from {before:.2f} to {after:.2f}.",
     )
 
 
@@ -47,7 +48,7 @@ def _gradual_change(scene: TimelineScene) -> Outcome:
     return Outcome(
         metrics["masks"] < scene.settings.tasks and metrics["forgetting"] > 0.03,
         f"Masks opened: {metrics['masks']}, for {scene.settings.tasks} tasks. With the task label given, "
-        f"forgetting is {metrics['forgetting']:.0%}.",
+        f"forgetting is {100 * metrics['forgetting']:z.1f} points.",
     )
 
 
@@ -56,10 +57,11 @@ GUIDES = (
         "one-step",
         "Mix all five masks equally, show an image of task 2, and step down the entropy. What grows?",
         ("No coefficient stands out", "The coefficient of mask 2", "That of the newest mask"),
-        1,
-        {},
-        _one_step,
-        "Only the mask that was trained on this shuffle of the pixels makes the output surer.",
+        expected=1,
+        link={},
+        outcome=_one_step,
+        why="More of any mask may make the output surer, but the one that was trained on this shuffle of the "
+        "pixels does so fastest.",
     ),
     Guide(
         "one-gradient",
@@ -100,7 +102,7 @@ GUIDES = (
         expected=1,
         link={"view": "no-boundaries", "stream": "rotated", "rotation": 20.0},
         outcome=_gradual_change,
-        why="A slightly turned image still excites the old mask, so the test calls it known. That mask "
+        why="The old mask is still sure about a slightly turned image, so the test calls it known. That mask "
         "is then trained on the new task, and overwritten like any ordinary network.",
         shows_failure=True,
     ),

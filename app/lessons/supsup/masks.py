@@ -1,12 +1,12 @@
-"""The fixed weights, each task's mask and their sum, through training; and what they take to store."""
+"""The fixed weights, each task's mask and their sum, through training."""
 
 from math import ceil
-from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 
 from app.figures import theme
-from app.figures.basics import NO_AXIS, axis, bars, figure, heatmap, named_axis, share_axis, task_curves
+from app.figures.basics import NO_AXIS, axis, figure, heatmap
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.continual import moment_label
 from app.lessons.lesson import View
@@ -14,10 +14,9 @@ from app.lessons.supsup import shared
 from app.lessons.supsup.shared import SupSupScene
 from engine.continual.experiments.supsup import Snapshot
 from engine.continual.supsup import Supermask, SupSup, fixed_weights, masked_logits
-from engine.continual.supsup_stored import FLOAT_BYTES, SEED_BYTES
 
 LAYERS = {1: "First", 2: "Second", 3: "Output"}
-HEIGHT = 320
+HEIGHT = 340
 GAPS = {"xgap": 1, "ygap": 1, "hovertemplate": None, "hoverinfo": "skip"}
 
 
@@ -29,28 +28,27 @@ def draw(scene: SupSupScene) -> list[Panel]:
     for snapshot in result.snapshots:
         latest[snapshot.moment.task] = snapshot.corners[layer]
         corners.append(np.array(list(latest.values()), np.uint8))
+    source = "From unit" if layer else "From pixel"
     return [
-        _weights(result.model.weights()[layer], corners[0][0].shape),
+        _weights(result.model.weights()[layer], corners[0][0].shape, source),
         _masks(result.snapshots, corners),
-        _sum(result.snapshots, corners),
-        _accuracy(scene),
-        _storage(scene),
+        _sum(result.snapshots, corners, source),
     ]
 
 
-def _corner_figure(traces: list[Trace], shape: tuple[int, ...]) -> Any:
+def _corner_figure(traces: list[Trace], shape: tuple[int, ...], source: str) -> go.Figure:
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "constrain": "domain"}
-    across = axis("From unit", -0.5, shape[1] - 0.5, **bare)
+    across = axis(source, -0.5, shape[1] - 0.5, **bare)
     down = axis("To unit", shape[0] - 0.5, -0.5, scaleanchor="x", **bare)
     return figure(traces, across, down, HEIGHT, margin={"l": 24, "r": 0, "b": 26})
 
 
-def _weights(weights: np.ndarray, shape: tuple[int, ...]) -> Panel:
+def _weights(weights: np.ndarray, shape: tuple[int, ...], source: str) -> Panel:
     corner = weights[: shape[0], : shape[1]]
     signs = heatmap(np.sign(corner), -1.15, 1.15, np.where(corner > 0, "+", "−"), **GAPS)
     return Panel(
         "Fixed weights",
-        _corner_figure([signs], shape),
+        _corner_figure([signs], shape, source),
         f"A corner of the {len(weights)}×{weights.shape[1]} matrix. Each is **±{abs(corner[0, 0]):.3f}**.",
         width=3,
     )
@@ -95,59 +93,19 @@ def _masks(snapshots: list[Snapshot], corners: list[np.ndarray]) -> Panel:
     )
 
 
-def _sum(snapshots: list[Snapshot], corners: list[np.ndarray]) -> Panel:
+def _sum(snapshots: list[Snapshot], corners: list[np.ndarray], source: str) -> Panel:
     def frame(snapshot: Snapshot, begun: np.ndarray) -> Step:
         total = begun.sum(axis=0, dtype=np.uint8)
         cells = heatmap(total, 0, len(corners[-1]), total if len(begun) < 10 else None, **GAPS)
-        caption = f"How many masks keep each weight: from **{total.min()}** to **{total.max()}**."
+        caption = f"How many masks keep each weight: **{total.mean():.1f}** on average."
         return Step(moment_label(snapshot.moment), [cells], caption)
 
     steps = [frame(snapshot, begun) for snapshot, begun in zip(snapshots, corners, strict=True)]
-    return Panel("Their sum", _corner_figure([], corners[0][0].shape), width=3, steps=steps)
-
-
-def _accuracy(scene: SupSupScene) -> Panel:
-    result = scene.result
-    times = np.array([snapshot.moment.time for snapshot in result.snapshots])
-    accuracy = np.array([snapshot.accuracy for snapshot in result.snapshots])
-    names = shared.task_labels(len(result.model))
-    return Panel(
-        "Accuracy, task label given",
-        figure(
-            [curve | {"connectgaps": True} for curve in task_curves(times, accuracy, names)],
-            axis("Tasks learned", -0.1, len(names) + 0.1, dtick=1, zeroline=False),
-            share_axis("Accuracy"),
-            HEIGHT,
-        ),
-        f"It ends at **{result.metrics['accuracy_task_given']:.0%}**, and forgetting is "
-        f"**{result.metrics['forgetting']:.1%}**: no task can touch the weights or another's mask.",
-        {"task": result.task_names, "accuracy, task label given": accuracy[-1]},
-        width=7,
-        steps=[
-            Step(moment_label(s.moment), [], layout={"shapes": [shared.upright(s.moment.time)]})
-            for s in result.snapshots
-        ],
-    )
-
-
-def _storage(scene: SupSupScene) -> Panel:
-    model = scene.result.model
-    stored, dense = model.stored_bytes(), model.dense_bytes()
-    sizes = {"Seed and masks": stored, "One network": dense, "A network a task": dense * len(model)}
-    kilobytes = np.array(list(sizes.values())) / 1000
-    return Panel(
-        "Bytes stored",
-        figure(
-            [bars(np.arange(3), kilobytes, [theme.CHOSEN, theme.PLAIN, theme.PLAIN], ",.3~r", width=0.6)],
-            named_axis("", list(sizes)),
-            axis("Kilobytes", 0, 1.12 * kilobytes.max(), showgrid=False),
-            HEIGHT,
-        ),
-        f"The seed and all {len(model)} masks take **{stored:,} bytes**: {stored / dense:.0%} of one "
-        "ordinary network of this shape.",
-        {"what is kept": list(sizes), "bytes": list(sizes.values())},
-        width=5,
-    )
+    total = corners[-1].sum(axis=0)
+    table = {"to unit": np.arange(len(total)) + 1} | {
+        f"{source.lower()} {k}": column for k, column in enumerate(total.T, start=1)
+    }
+    return Panel("Their sum", _corner_figure([], total.shape, source), table=table, width=3, steps=steps)
 
 
 def maths(scene: SupSupScene) -> str:
@@ -163,11 +121,7 @@ def maths(scene: SupSupScene) -> str:
         "keeps the weights that score well:\n\n"
         rf"$$p = f(x,\ W \odot M^i), \qquad M^i = \bigl[\,S^i \ge {cut}\,\bigr], \qquad "
         r"\frac{\partial L}{\partial S^i} \approx \frac{\partial L}{\partial M^i}$$"
-        "\n\nThe scores are not needed afterwards. What is stored is the seed, and a bit for each weight "
-        "and task:\n\n"
-        rf"$${SEED_BYTES} + {len(model)} \times {model.weight_count}/8 \approx {model.stored_bytes()}"
-        rf"\text{{ bytes, against }} {FLOAT_BYTES} \times {model.weight_count} = {model.dense_bytes()}"
-        r"\text{ for one network}$$"
+        "\n\nA step has no slope, so the mask's gradient is handed straight to the scores."
     )
 
 

@@ -49,7 +49,7 @@ def draw(scene: TimelineScene) -> list[Panel]:
     chart = figure(
         [limit],
         axis("Batch", -0.015 * total, 1.01 * total + 1, showgrid=False, zeroline=False, anchor="y2"),
-        axis("Largest vote × k", bottom, top, domain=[0.46 if masks > 5 else 0.36, 1], showgrid=False),
+        axis(shared.LEAD, bottom, top, domain=[0.46 if masks > 5 else 0.36, 1], showgrid=False),
         400,
         yaxis2=named_axis("Mask trained", numbers, downwards=True, domain=[0, 0.42 if masks > 5 else 0.3]),
         annotations=names,
@@ -66,7 +66,7 @@ def draw(scene: TimelineScene) -> list[Panel]:
     table = {
         "batch": np.arange(total) + 1,
         "true task": timeline.task + 1,
-        "k × largest vote": timeline.lead,
+        shared.LEAD.lower(): timeline.lead,
         "mask trained": timeline.mask + 1,
     }
     return [
@@ -114,8 +114,9 @@ def _caption(scene: TimelineScene, seen: int) -> str:
         return (
             f"The learner opens **{metrics['masks']} mask{'s' * (metrics['masks'] > 1)}** for "
             f"{timeline.task[-1] + 1} tasks, and catches **{caught} of {len(timeline.boundaries)}** "
-            f"changes of task on their first batch. With the task label given, accuracy is "
-            f"**{metrics['accuracy_task_given']:.0%}** and forgetting is **{metrics['forgetting']:.0%}**."
+            f"change{'s' * (len(timeline.boundaries) > 1)} of task at once. With the task label given, "
+            f"accuracy is **{metrics['accuracy_task_given']:.0%}** and forgetting is "
+            f"**{100 * metrics['forgetting']:z.1f} points**."
         )
     mask, lead = timeline.mask[now], timeline.lead[now]
     source = f"This batch is from task {timeline.task[now] + 1}."
@@ -135,7 +136,7 @@ def maths(scene: TimelineScene) -> str:
     timeline, epsilon = scene.result.timeline, scene.settings.epsilon
     seen = r",\ ".join(f"{lead:.2f}" for lead in timeline.lead[timeline.boundaries])
     return (
-        "Before each batch is learned, the masks vote on it, at uniform coefficients:\n\n"
+        "Before each batch is learned, the $k$ masks vote on it, at uniform coefficients:\n\n"
         r"$$\nu = \operatorname{softmax}(-\nabla_\alpha H), \qquad "
         rf"\text{{open a mask if }} k \max_i \nu_i < 1 + \epsilon = {1 + epsilon:g}$$"
         "\n\nOtherwise the batch trains the mask with the largest vote. On the first batch of each later "

@@ -14,6 +14,7 @@ from engine.continual.experiments.supsup import SupSupResult, SupSupSettings
 
 SupSupScene = Scene[SupSupSettings, SupSupResult]
 
+LEAD = "Top vote ÷ equal share"
 BOUNDARIES = ("boundaries",)  # each view decides this setting for itself
 
 

@@ -19,7 +19,8 @@ def tested(scene: SupSupScene) -> tuple[np.ndarray, float]:
     """Each mask's lead on each task's images, the unseen task's last; and the margin."""
     result = scene.result
     images = scene.slider("images", "Images in the batch", (1, 3, 10, EXAMPLES), EXAMPLES)
-    margin = scene.slider("margin", "Margin ε", (0.0, 0.02, 0.05, EPSILON, 0.25, 0.5, 1.0), EPSILON)
+    margins = scene.settings.about("epsilon").stops
+    margin = scene.slider("margin", "Margin ε", margins, EPSILON, "How far above 1 the dotted line stands.")
     return result.model.leads([each.images[:images] for each in (*result.examples, result.unseen)]), margin
 
 
@@ -32,7 +33,7 @@ def draw(scene: SupSupScene) -> list[Panel]:
     votes = leads / count
     return [
         Panel(
-            "Each mask's vote, ν",
+            "Each mask's vote: a softmax of the gradient",
             figure(
                 [
                     heatmap(
@@ -82,7 +83,7 @@ def _verdicts(leads: np.ndarray, margin: float, names: list[str]) -> Panel:
         "Does a mask stand out?",
         figure(
             [dots],
-            axis("Largest vote, over an equal share", low, high, showgrid=False),
+            axis(shared.LEAD, low, high, showgrid=False),
             named_axis("", names, downwards=True),
             HEIGHT,
             shapes=[zone, shared.upright(threshold, layer="below")],
@@ -90,8 +91,8 @@ def _verdicts(leads: np.ndarray, margin: float, names: list[str]) -> Panel:
             margin={"t": 30},
         ),
         f"The unseen task is {'**recognised as new**' if new[-1] else '**mistaken for a known one**'}. "
-        f"**{new[:-1].count(False)} of {count}** learned tasks pass the line at {threshold:g}.",
-        {"images from": names, "k × largest vote": top, "called new": new},
+        f"The line at {threshold:g} lets **{new[:-1].count(False)} of {count}** learned tasks pass as known.",
+        {"images from": names, shared.LEAD.lower(): top, "called new": new},
         width=6,
     )
 
@@ -101,7 +102,8 @@ def maths(scene: SupSupScene) -> str:
     count, top = leads.shape[1], leads[-1].max()
     return (
         "The unseen task shows the first task's test images under a pixel shuffle that no mask has met. "
-        "The gradient of a batch's mean entropy, at uniform coefficients, is turned into votes:\n\n"
+        "The gradient of a batch's mean entropy, at uniform coefficients, is turned into votes for the $k$ "
+        "masks:\n\n"
         r"$$\nu = \operatorname{softmax}(-\nabla_\alpha H), \qquad "
         r"\text{the task is new if } k \max_i \nu_i < 1 + \epsilon$$"
         "\n\nFor the unseen task,\n\n"

@@ -26,6 +26,8 @@ def _accuracy(scene: SupSupScene, shown: str) -> Panel:
     right = {way: share_right(counts) for way, counts in scene.result.inferred.items()}
     best, worst = max(right, key=right.__getitem__), min(right, key=right.__getitem__)
     spread = f"From **{right[worst]:.1%}** ({worst}) to **{right[best]:.1%}** ({best})."
+    if best == worst:
+        spread = f"All score **{right[best]:.1%}**."
     chance = 1 / len(scene.result.model)
     colours = [theme.CHOSEN if way == shown else theme.PLAIN for way in right]
     return Panel(
@@ -36,7 +38,7 @@ def _accuracy(scene: SupSupScene, shown: str) -> Panel:
             share_axis("Share of test images", showgrid=False),
             HEIGHT,
         ),
-        f"{spread if best != worst else f'All score **{right[best]:.1%}**.'} A guess would get {chance:.0%}.",
+        f"{spread} A guess would get {chance:.0%}.",
         {"inference": list(right), "task found": list(right.values())},
         width=4,
         click="way",
@@ -54,11 +56,11 @@ def _passes(masks: int) -> Panel:
                 bars(places, backward, theme.MUTED, "d", hatch="/", name="Backward"),
             ],
             named_axis("Inference", list(NAMES.values())),
-            axis("Passes", 0, 1.12 * masks, showgrid=False, visible=False),
+            axis("", 0, 1.12 * masks, visible=False),
             HEIGHT,
             margin={"t": 34},
         ),
-        f"At {PAPER_TASKS:,} tasks, binary would need only **{passes(PAPER_TASKS)['binary'][0]}** rounds.",
+        f"At {PAPER_TASKS:,} tasks, binary would need **{passes(PAPER_TASKS)['binary'][0]}** of each.",
         {"inference": list(WAYS), "forward": forward, "backward": backward},
         width=3,
     )
@@ -100,10 +102,11 @@ def maths(scene: SupSupScene) -> str:
         rf"\text{{ at }} \alpha_i = 1/{masks}$$"
         "\n\n**Binary** inference drops the worse half of the masks after each gradient, so it takes "
         rf"$\lceil \log_2 {masks} \rceil = {passes(masks)['binary'][0]}$ of them."
-        "\n\nPasses are not seconds: summing the masks still takes work for each mask."
+        "\n\nPasses are not seconds: summing the masks still takes work for each mask. All three ways trust "
+        "the surest mask, and fail where a mask is also sure about other tasks' images."
     )
 
 
 VIEW = View(
-    "inference", "Three ways", draw, maths, list(WAYS.values()), shared.with_boundaries, shared.BOUNDARIES
+    "inference", "Inference", draw, maths, list(WAYS.values()), shared.with_boundaries, shared.BOUNDARIES
 )

@@ -10,14 +10,7 @@ import torch
 
 from engine.continual import scores
 from engine.continual.loop import Moment, train
-from engine.continual.settings import (
-    Epochs,
-    Hidden,
-    LearningRate,
-    StreamKind,
-    StreamSettings,
-    TrainPerClass,
-)
+from engine.continual.settings import MOST_TASKS, Epochs, Hidden, StreamKind, StreamSettings, TrainPerClass
 from engine.continual.supsup import SupSup, fixed_weights, masked_logits
 from engine.continual.supsup_inference import EPSILON, WAYS, Superposition
 from engine.continual.supsup_no_boundaries import MaskChooser, Timeline, train_without_boundaries
@@ -25,7 +18,7 @@ from engine.continual.supsup_stored import StoredModel
 from engine.continual.tasks import TaskData, on_device, only
 from engine.data.image_settings import Misfit
 from engine.data.images import Examples
-from engine.data.streams import MIXED_TASKS, Stream
+from engine.data.streams import MIXED_TASKS, Stream, shuffled
 from engine.devices import to_numpy, to_tensor
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
@@ -43,25 +36,52 @@ class SupSupSettings(StreamSettings):
     stream: StreamKind = "permuted"
     train_per_class: TrainPerClass = 300
     epochs: Epochs = 1
-    lr: LearningRate = 0.0003
+    lr: Annotated[
+        float,
+        About(
+            "Learning rate",
+            "RMSprop's step for a mask's scores. The weights never change.",
+            low=1e-6,
+            high=1000,
+            stops=(0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01),
+            labels={0.00003: "0.00003"},
+        ),
+    ] = 0.0003
     hidden: Hidden = 100
     outputs: Annotated[
         int,
-        About("Output units", "Units beyond the classes are spare: never the answer.", 2, 1000, OUTPUTS),
+        About(
+            "Output units",
+            "Width of the output layer. Units beyond the classes are spare, and never the right answer.",
+            low=2,
+            high=1000,
+            stops=OUTPUTS,
+        ),
     ] = 100
-    mask_rule: Annotated[str, About("Mask rule", "Which weights a mask keeps.", choices=MASK_RULES)] = (
-        "threshold"
-    )
+    mask_rule: Annotated[
+        str,
+        About(
+            "Mask rule",
+            "A mask keeps the weights that score at least 0, or each layer's top share by score.",
+            choices=MASK_RULES,
+        ),
+    ] = "threshold"
     density: Annotated[
         float,
-        About("Share kept", "Of each layer's weights.", 0.01, 0.99, (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)),
+        About(
+            "Share kept",
+            "The share of each layer's weights that a mask keeps, under the top-share rule.",
+            low=0.01,
+            high=0.99,
+            stops=(0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
+        ),
     ] = 0.5
     boundaries: Annotated[bool, About("Task boundaries", "Tell the learner when a new task begins.")] = True
     epsilon: Annotated[
         float,
         About(
             "Margin ε",
-            "How far a mask must stand out for a batch to count as a known task.",
+            "Without boundaries, a batch opens a new mask if no vote reaches 1 + ε times an equal share.",
             low=0,
             high=10,
             stops=(0, 0.02, 0.05, EPSILON, 0.25, 0.5, 1),
@@ -164,6 +184,7 @@ def _with_boundaries(method: SupSup, stream: Stream, settings: SupSupSettings, c
     inferred = {way: _infer(way, network, stream, context.device) for way in WAYS}
     grid = scores.after_each_task([s.moment for s in snapshots], np.array([s.accuracy for s in snapshots]))
     examples = [task.test[_in_turn(task.test, EXAMPLES)] for task in stream.tasks]
+    unseen = shuffled(examples[0].images, MOST_TASKS, settings.seed)  # a task that no stream reaches
     return SupSupResult(
         metrics=_metrics(grid, share_right(inferred["one-shot"])),
         class_names=stream.class_names,
@@ -172,7 +193,7 @@ def _with_boundaries(method: SupSup, stream: Stream, settings: SupSupSettings, c
         snapshots=snapshots,
         inferred=inferred,
         examples=examples,
-        unseen=_shuffled(examples[0], settings.seed),
+        unseen=Examples(unseen, examples[0].labels),
     )
 
 
@@ -223,13 +244,6 @@ def _in_turn(test: Examples, count: int) -> np.ndarray:
     """The rows of up to `count` examples: each class's first, then each class's second, and so on."""
     is_class = test.labels[:, None] == np.unique(test.labels)
     return np.lexsort((test.labels, is_class.cumsum(axis=0)[is_class]))[:count]
-
-
-def _shuffled(examples: Examples, seed: int) -> Examples:
-    count, height, width = examples.images.shape[:3]
-    pixels = examples.images.reshape(count, height * width, -1)
-    order = np.random.default_rng([seed, *b"unseen"]).permutation(pixels.shape[1])
-    return Examples(pixels[:, order].reshape(examples.images.shape), examples.labels)
 
 
 EXPERIMENT = Experiment(SupSupSettings, run)
