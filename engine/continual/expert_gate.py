@@ -51,9 +51,7 @@ class Gate(Method):
 
     def errors(self, x: Tensor) -> Tensor:
         seen = gate_input(x)
-        return torch.stack(
-            [autoencoder.error(seen) for autoencoder in self.autoencoders], dim=1
-        )  # (n, tasks)
+        return torch.stack([each.error(seen) for each in self.autoencoders], dim=1)  # (n, tasks)
 
     def logits(self, x: Tensor, task: TaskData) -> Tensor:
         """The gate's classes are the tasks."""

@@ -43,6 +43,11 @@ def test_the_errors_caption_reverses_when_another_autoencoder_does_better():
     assert "but only" in said_of(replace(result, test_errors=result.test_errors[:, ::-1]), view="errors")
 
 
+@pytest.mark.parametrize("view", ["errors", "rival"])
+def test_a_view_of_the_gate_alone_does_not_offer_the_experts_threshold(view):
+    assert "lwf_threshold" in set(link_to(PAGE).offered()) - set(link_to(PAGE, view=view).offered())
+
+
 def test_a_perfect_gate_has_no_mistakes_to_show():
     result, none = trained(PAGE), np.array([], int)
     perfect = replace(result, test_errors=2 - np.eye(4)[result.test_tasks], misrouted=result.misrouted[none])

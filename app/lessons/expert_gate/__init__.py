@@ -7,7 +7,7 @@ from engine.continual.experiments.expert_gate import ExpertGateSettings
 
 LESSON = Lesson(
     ExpertGateSettings,
-    main_settings=("code_size", "stream", "rotation", "tasks", "features"),
+    main_settings=("code_size", "lwf_threshold", "stream", "features", "dataset"),
     views=(route.VIEW, sketch.VIEW, errors.VIEW, mistakes.VIEW, relatedness.VIEW, rival.VIEW),
     guides=GUIDES,
     sources=(

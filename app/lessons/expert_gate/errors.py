@@ -5,16 +5,16 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import axis, figure, heatmap, literal, named_axis
 from app.figures.panel import Panel, Step, Trace
-from app.lessons.continual import task_names
 from app.lessons.expert_gate.shared import GateScene, short_names, without_rival
 from app.lessons.lesson import View
+from app.lessons.task_words import numbers, pick_task
 from engine.continual import scores
 from engine.continual.experiments.expert_gate_result import ExpertGateResult
 from engine.continual.expert_gate import Gate
 
 
 def _task(scene: GateScene) -> int:
-    return scene.choice("task", "Images of task", dict(enumerate(task_names(scene.result.task_names), 1))) - 1
+    return pick_task(scene, scene.result.task_names, title="Images of task")
 
 
 def draw(scene: GateScene) -> list[Panel]:
@@ -72,7 +72,7 @@ def _spread(result: ExpertGateResult, task: int) -> Panel:
 
 def _routing(result: ExpertGateResult) -> Panel:
     names = short_names(result, 16)
-    numbers = [str(task + 1) for task in range(len(names))]
+    experts = numbers(len(names))
 
     def step(count: int) -> Step:
         counts = result.routing(count)
@@ -88,17 +88,17 @@ def _routing(result: ExpertGateResult) -> Panel:
     counts = result.routing()
     return Panel(
         "Where each task's images go, in %",
-        figure([], named_axis("Chosen expert", numbers), named_axis("True task", names, downwards=True)),
+        figure([], named_axis("Chosen expert", experts), named_axis("True task", names, downwards=True)),
         table={"true task": result.task_names}
-        | {f"to expert {n}": counts[:, k] for k, n in enumerate(numbers)},
+        | {f"to expert {n}": counts[:, k] for k, n in enumerate(experts)},
         width=6,
         steps=[step(count) for count in range(1, len(names) + 1)],
     )
 
 
 def maths(scene: GateScene) -> str:
-    task = _task(scene)
-    sent = scene.result.routing()[task]
+    task, counts = _task(scene), scene.result.routing()
+    sent = counts[task]
     return (
         "Each image is routed by itself, to the autoencoder with the lowest error. "
         f"For the test images of task {task + 1},\n\n"
@@ -107,7 +107,11 @@ def maths(scene: GateScene) -> str:
         "\n\nThe curves can overlap with no mistake: an image that is hard for one autoencoder may be hard "
         "for all, and only its own errors compete. A finished autoencoder never changes, so an old task can "
         "lose images only to a new competitor."
+        "\n\nNaming the task is often easier than naming the class. Here the gate finds the task for "
+        f"{counts.trace() / counts.sum():.1%} of all the test images; given the task label, the experts find "
+        f"the class for {scene.result.metrics['accuracy_task_given']:.1%}."
     )
 
 
-VIEW = View("errors", "All images", draw, maths, (Gate, ExpertGateResult.routing), without_rival, ("rival",))
+NO_EXPERTS = ("rival", "lwf_threshold", "lr", "hidden")  # this view shows the gate alone
+VIEW = View("errors", "All images", draw, maths, (Gate, ExpertGateResult.routing), without_rival, NO_EXPERTS)

@@ -79,10 +79,11 @@ def gate_panel(
         yaxis2=axis("Error", 0, 1.3 * tallest, domain=[middle + 0.02, top_of_bars], anchor="x2", **bare),
         margin={"l": 28, "r": 4, "t": TOP, "b": 6},
         plot_bgcolor="rgba(0,0,0,0)",
+        **tiles.axes,
     )
     return Panel(
         f"Each task's autoencoder rebuilds {'it' if subject.features is None else 'its features'}",
-        shown.update_layout(tiles.axes),
+        shown,
         table={
             "autoencoder": result.task_names,
             "error": last.errors,
@@ -114,8 +115,8 @@ def _gate_caption(result: ExpertGateResult, subject: Subject, route: Route, shar
     else:
         choice = (
             f"Autoencoder {winner + 1} has the lowest error, **{route.errors[winner]:.2f}** against "
-            f"{np.sort(route.errors)[1]:.2f} for the next best, and gets **{shares[winner]:.0%}** of the "
-            f"gate."
+            f"{np.sort(route.errors)[1]:.2f} for the next best, and so a probability of "
+            f"**{shares[winner]:.0%}**."
         )
     if not subject.known:
         return choice

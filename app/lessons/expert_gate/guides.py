@@ -56,7 +56,7 @@ def _rival(scene: GateScene) -> Outcome:
     return Outcome(
         bool(routing[:-1].mean() < 0.1 and routing[-1] > 0.9),
         f"It routes {routing[-1]:.0%} of the last task correctly, and {routing[:-1].mean():.0%} of the "
-        f"others.",
+        "others.",
     )
 
 
@@ -65,10 +65,10 @@ GUIDES = (
         "own-kind",
         "Four autoencoders have each seen one kind of image. How well do they rebuild a boot?",
         ("All about equally", "The one that saw shoes does far better"),
-        1,
-        {},
-        _own_kind,
-        "A short code has room only for what varies within the autoencoder's own task.",
+        expected=1,
+        link={},
+        outcome=_own_kind,
+        why="A short code has room only for what varies within the autoencoder's own task.",
     ),
     Guide(
         "mix-up",
@@ -77,8 +77,7 @@ GUIDES = (
         expected=1,
         link={"view": "errors"},
         outcome=_mix_up,
-        why="An autoencoder learns strokes and shapes, not classes. Strokes that build a 4 can also build a "
-        "9.",
+        why="An autoencoder learns strokes and shapes, not classes. The strokes of a 4 can also make a 9.",
     ),
     Guide(
         "alike-tasks",

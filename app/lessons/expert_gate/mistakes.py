@@ -19,10 +19,9 @@ def draw(scene: GateScene) -> list[Panel]:
     if not len(result.misrouted):
         table = {"task": result.task_names, "routed correctly": result.metrics["routing_by_task"]}
         return [Panel("No mistakes", caption="Every test image reaches its own task's expert.", table=table)]
-    names = {
-        row: f"Image {row + 1} ({result.class_names[k]})" for row, k in enumerate(result.misrouted.labels)
-    }
-    picked = scene.choice("mistake", "Misrouted image", names)
+    labels = result.misrouted.labels.tolist()
+    names = {row: f"{result.class_names[k]} ({labels[:row].count(k) + 1})" for row, k in enumerate(labels)}
+    picked = scene.choice("mistake", "Misrouted image", names, help="Or click one in the gallery.")
     return [_gallery(result, picked), _close_up(result, picked)]
 
 
@@ -55,7 +54,7 @@ def _gallery(result: ExpertGateResult, picked: int) -> Panel:
             margin={"l": 0, "r": 0},
             showlegend=False,
         ),
-        f"**{counts.sum() - counts.trace()}** of {counts.sum()} test images go astray. "
+        f"**{counts.sum() - counts.trace()}** of {counts.sum():,} test images go astray. "
         f"Accuracy is **{result.metrics['accuracy']:.1%}** through the gate, and "
         f"{result.metrics['accuracy_task_given']:.1%} with the task label given.",
         {
@@ -87,10 +86,10 @@ def _close_up(result: ExpertGateResult, picked: int) -> Panel:
         ]
     said = int(route.answers[route.winner].argmax())
     rebuilt = "Rebuilt" if seen.shape == image.shape else "Its features, rebuilt"
-    shown = figure(traces, {}, {}, annotations=notes, shapes=shapes, margin={"l": 0, "r": 0})
+    shown = figure(traces, {}, {}, annotations=notes, shapes=shapes, margin={"l": 0, "r": 0}, **tiles.axes)
     return Panel(
         f"{rebuilt} by its own autoencoder, and by the winner",
-        shown.update_layout(tiles.axes),
+        shown,
         f"It goes to the expert of {task_words(result, route.winner)}, which answers "
         f"**{result.class_names[said]}**: {'right all the same' if said == label else 'wrong'}.",
         width=6,
@@ -113,6 +112,7 @@ def maths(scene: GateScene) -> str:
             if shared
             else "These tasks share no classes, so the wrong expert always gives a wrong answer."
         )
+        + " A low error does not prove the task: an autoencoder can rebuild things that it never saw."
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import bars, colour_bar, figure, heatmap, named_axis, share_axis
 from app.figures.panel import Panel
+from app.lessons import task_words
 from app.lessons.expert_gate.shared import GateScene, short_names, without_rival
 from app.lessons.lesson import View
 from engine.continual.experiments.expert_gate_result import ExpertGateResult
@@ -22,11 +23,11 @@ def draw(scene: GateScene) -> list[Panel]:
 
 def _matrix(result: ExpertGateResult) -> Panel:
     related, names = result.relatedness, short_names(result, 16)
-    numbers = [str(task + 1) for task in range(len(names))]
+    numbers = task_words.numbers(len(names))
     digits = 2 if len(names) <= 7 else 1
-    text = [[f"{cell:z.{digits}f}".replace("-", "−") for cell in row] for row in related]
+    text = [[_signed(cell, digits) for cell in row] for row in related]
     task, other = result.least_mutual_pair()
-    there, back = (f"{related[pair]:z.2f}".replace("-", "−") for pair in ((task, other), (other, task)))
+    there, back = (_signed(related[pair]) for pair in ((task, other), (other, task)))
     mutual = (
         "Every pair of tasks is about equally related in both directions."
         if there == back
@@ -46,6 +47,10 @@ def _matrix(result: ExpertGateResult) -> Panel:
         {"task": result.task_names} | {f"to task {n}": related[:, k] for k, n in enumerate(numbers)},
         width=7,
     )
+
+
+def _signed(value: float, digits: int = 2) -> str:
+    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def _box(row: int, column: int) -> dict[str, Any]:
@@ -69,7 +74,8 @@ def _family(result: ExpertGateResult, threshold: float) -> Panel:
             f"**{lwf.sum()} of {len(lwf)}** passed the threshold of {threshold:g} and took LwF (hatched)."
         )
     else:
-        caption = f"No parent passes {threshold:g} (the best is **{max(closeness):.2f}**), so none took LwF."
+        best = _signed(max(closeness))
+        caption = f"No parent passes {threshold:g} (the best is **{best}**), so none took LwF."
     colours = [theme.task_colour(child) for child in descents]
     hatch = ["/" if took else "" for took in lwf]
     return Panel(
@@ -107,8 +113,8 @@ def maths(scene: GateScene) -> str:
         f"took {TRAINING[descent.lwf]}. Either way it starts as a copy of its parent, with a new head. LwF "
         f"adds a term that holds the old head's softened outputs $q$ near the parent's $p$, on the new "
         f"task's images:\n\n"
-        r"$$L = \text{cross-entropy} + T^2 \sum_{k\,\text{old}} p_k \log\frac{p_k}{q_k}, \qquad "
-        f"T = {TEMPERATURE:g}$$\n\n"
+        r"$$L = \text{cross-entropy} + \tau^2 \sum_{c\,\text{old}} p_c \log\frac{p_c}{q_c}, \qquad "
+        f"\\tau = {TEMPERATURE:g}$$\n\n"
         "The bars put the old head on the new expert's features, and count the parent's test images that "
         "still get the parent's answer. The parent itself never changes."
     )

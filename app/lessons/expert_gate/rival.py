@@ -5,6 +5,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import bars, figure, heatmap, named_axis, share_axis
 from app.figures.panel import Panel
+from app.lessons import task_words
 from app.lessons.expert_gate.shared import GateScene, short_names
 from app.lessons.lesson import View
 from engine.continual.expert_gate_rival import labelled_by_task, rival_routing
@@ -15,14 +16,14 @@ ABOUT_EQUAL = 0.01
 def draw(scene: GateScene) -> list[Panel]:
     result = scene.result
     routing = np.array([result.metrics["routing_by_task"], *result.rivals.values()])  # (gates, tasks)
-    gates = ["Autoencoders, none", *(f"Classifier, {memory or 'none'}" for memory in result.rivals)]
+    gates = ["Autoencoders", *(f"Classifier, {f'{n:,}' if n else 'no'} old images" for n in result.rivals)]
     means, names = routing.mean(axis=1), short_names(result, 0)
-    rows = named_axis("Gate, and old images kept", gates, downwards=True)
+    rows = named_axis("", gates, downwards=True)
     matching = [memory for memory, rival in result.rivals.items() if rival.mean() > means[0] - ABOUT_EQUAL]
     verdict = (
-        f"Keeping **{matching[0]}** old images, the classifier matches or beats that."
+        f"Keeping **{matching[0]:,}** old images, the classifier comes within a point of that, or beats it."
         if matching
-        else f"The classifier falls short even when it may keep **{max(result.rivals)}**."
+        else f"The classifier falls short even when it may keep **{max(result.rivals):,}**."
     )
     colours = [theme.CHOSEN, *[theme.PLAIN] * len(result.rivals)]
     forgetful = result.rivals[0]
@@ -36,14 +37,14 @@ def draw(scene: GateScene) -> list[Panel]:
                 400,
             ),
             f"The autoencoders keep no images and route **{means[0]:.0%}** correctly. {verdict}",
-            {"gate, old images kept": gates, "mean": means} | dict(zip(names, routing.T, strict=True)),
+            {"gate": gates, "mean": means} | dict(zip(names, routing.T, strict=True)),
             width=7,
         ),
         Panel(
             "The same for each task, in %",
             figure(
                 [heatmap(100 * routing, 0, 100, [[f"{100 * cell:.0f}" for cell in row] for row in routing])],
-                named_axis("Task", [str(task + 1) for task in range(len(names))]),
+                named_axis("Task", task_words.numbers(len(names))),
                 rows | {"visible": False},
                 400,
             ),
@@ -57,14 +58,14 @@ def draw(scene: GateScene) -> list[Panel]:
 def maths(scene: GateScene) -> str:
     router = scene.result.router
     numbers = sum(array.size for weights in router.autoencoders for array in weights.values())
-    pixels = int(np.prod(router.shape))
+    pixels, part = int(np.prod(router.shape)), "pixel" if scene.settings.features == "pixels" else "feature"
     return (
         "The rival is one network with an output $z_i$ for each task, trained on the current task's images "
         "and as many again drawn from its memory:\n\n"
         r"$$L = -\log \frac{e^{z_\text{true task}}}{\sum_{j\,\text{seen}} e^{z_j}}$$"
         "\n\nWith no memory, every image of a task has the same label, so always naming the newest task is a "
         "perfect solution. The autoencoders need no old images, but they are not free: at four bytes a "
-        "number and one a pixel, they take the space of\n\n"
+        f"number and one a {part}, they take the space of\n\n"
         rf"$$\frac{{4 \times {numbers}}}{{{pixels}}} \approx {4 * numbers / pixels:.0f} \text{{ images}}$$"
     )
 
@@ -76,5 +77,5 @@ VIEW = View(
     maths,
     (labelled_by_task, rival_routing),
     lambda settings: {"this": settings.but(rival=True)},
-    ("rival",),
+    ("rival", "lwf_threshold"),
 )

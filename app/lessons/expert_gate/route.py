@@ -7,7 +7,7 @@ import numpy as np
 from app.figures import theme
 from app.figures.basics import bars, figure, heatmap, named_axis, picture, share_axis
 from app.figures.panel import Panel, Step
-from app.lessons.continual import pick_image
+from app.lessons.continual import moment_label, pick_image
 from app.lessons.expert_gate.gate import TOP, gate_panel
 from app.lessons.expert_gate.shared import GateScene, Subject, as_square, without_rival
 from app.lessons.expert_gate.tiles import Tiles
@@ -41,9 +41,7 @@ def temperature(scene: GateScene) -> float:
 
 
 def step_label(snapshot: Snapshot) -> str:
-    moment = snapshot.moment
-    when = {0.0: "start", 1.0: "end"}.get(moment.done, f"step {moment.step}")
-    return f"{snapshot.part.capitalize()} {moment.task + 1}, {when}"
+    return moment_label(snapshot.moment).replace("Task", snapshot.part.capitalize())
 
 
 def draw(scene: GateScene) -> list[Panel]:
@@ -71,12 +69,12 @@ def _image(result: ExpertGateResult, subject: Subject, routes: Sequence[tuple[st
         missed = np.atleast_3d(missed).mean(axis=2).astype(np.uint8)  # over the colours, if any
         return Step(label, [heatmap(missed, 0, 255, hoverinfo="skip", hovertemplate=None, **tiles.on(1))])
 
-    shown = figure([picture(subject.image)], {}, {}, margin={"l": 2, "r": 2, "t": TOP, "b": 2})
-    below = "What the best misses" if subject.features is None else f"Its {subject.features.size} features"
+    below = "The winner's error" if subject.features is None else f"Its {subject.features.size} features"
     notes = [tiles.label(0, "No task label given"), tiles.label(1, below)]
+    margin = {"l": 2, "r": 2, "t": TOP, "b": 2}
     return Panel(
         "Test image",
-        shown.update_layout(tiles.axes, annotations=notes),
+        figure([picture(subject.image)], {}, {}, annotations=notes, margin=margin, **tiles.axes),
         f"Truth: **{result.class_names[subject.label]}**, from task {subject.task + 1}.",
         width=2,
         steps=[step(*labelled) for labelled in routes],
@@ -132,7 +130,7 @@ def maths(scene: GateScene) -> str:
         rf" = \frac{{{terms[route.winner]}}}{{{total}}} = "
         rf"{gate_probabilities(route.errors, heat).max():.2f}$$"
         "\n\nDividing every error by the same $t$ keeps their order, so the temperature never changes the "
-        "winner."
+        "winner. Only the winner's expert is run."
     )
 
 

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from engine.continual import scores
 from engine.continual.experiments.expert_gate_result import ExpertGateResult, Snapshot
@@ -59,7 +58,8 @@ class ExpertGateSettings(FeatureSettings):
         float,
         About(
             "LwF threshold",
-            "An expert takes LwF if its relatedness to its parent is above this. At 2, none does.",
+            "A new expert is trained with LwF if its relatedness to its parent is above this, and is "
+            "otherwise fine-tuned. Relatedness never exceeds 2.",
             low=-10,
             high=2,
             stops=(-1, 0, 0.5, 0.7, 0.85, 1, 2),
@@ -81,41 +81,47 @@ class ExpertGateSettings(FeatureSettings):
 class Learner:
     """Takes the tasks in turn, and records what becomes of a few test images meanwhile."""
 
-    def __init__(self, stream: Stream, settings: ExpertGateSettings, watched: np.ndarray) -> None:
-        self.settings, self.scaling, self.watched = settings, stream.scaling, watched
+    def __init__(
+        self, stream: Stream, settings: ExpertGateSettings, watched: np.ndarray, device: str
+    ) -> None:
+        self.tasks, self.held_out = zip(*map(hold_out, on_device(stream, device)), strict=True)
+        self.settings, self.scaling, self.shape = settings, stream.scaling, watched.shape[1:]
+        self.watched = to_tensor(self.scaling(watched), device)
         self.gate = Gate(settings.code_size)
-        self.tasks: list[TaskData] = []
         self.experts: list[Expert] = []
         self.descents: dict[int, Descent] = {}
         self.snapshots: list[Snapshot] = []
 
-    def learn(self, task: TaskData, held_out: Tensor, context: Context) -> None:
-        self.tasks.append(task)
-        x = to_tensor(self.scaling(self.watched), context.device)
-        attempts: list[Attempt] = self.snapshots[-1].attempts if self.snapshots else []
-        answers: list[np.ndarray] = self.snapshots[-1].answers if self.snapshots else []
-
+    def learn(self, context: Context) -> None:
+        attempts: list[Attempt] = []
+        answers: list[np.ndarray] = []
         for_gate = self.settings.but(lr=AUTOENCODER_LR)
-        for moment in train(self.gate, [task], for_gate, context.part(0, 0.7), "fused-adam"):
-            newest = attempt(self.gate.autoencoders[-1], x, self.scaling, self.watched.shape[1:])
-            self.snapshots.append(Snapshot(moment, "autoencoder", [*attempts, newest], answers))
+        for task, part in zip(self.tasks, context.parts(len(self.tasks)), strict=True):
+            for moment in train(self.gate, [task], for_gate, part.part(0, 0.7), "fused-adam"):
+                newest = attempt(self.gate.autoencoders[-1], self.watched, self.scaling, self.shape)
+                attempts = [*attempts[: task.index], newest]
+                self.snapshots.append(Snapshot(moment, "autoencoder", attempts, answers))
 
-        expert = self.new_expert(task, held_out)
-        self.experts.append(expert)
-        for moment in train(expert, [task], self.settings, context.part(0.7, 1), "fused-adam", moments=2):
-            given = [*answers, answer(expert.network, x, task.own)]
-            self.snapshots.append(Snapshot(moment, "expert", self.snapshots[-1].attempts, given))
+            self.experts.append(expert := self.new_expert(task))
+            for moment in train(expert, [task], self.settings, part.part(0.7, 1), "fused-adam", moments=2):
+                answers = [*answers[: task.index], answer(expert.network, self.watched, task.own)]
+                self.snapshots.append(Snapshot(moment, "expert", attempts, answers))
 
-    def new_expert(self, task: TaskData, held_out: Tensor) -> Expert:
+    def new_expert(self, task: TaskData) -> Expert:
         with task.x.device:
             network = Classifier(task.x.shape[1], self.settings.hidden, len(task.own))
         if task.index == 0:
             return Expert(network)
-        to_earlier = self.gate.relatedness(held_out, task.index)[: task.index]
+        to_earlier = self.gate.relatedness(self.held_out[task.index], task.index)[: task.index]
         descent = self.descents[task.index] = choose_parent(to_earlier, self.settings.lwf_threshold)
         return ChildExpert(
             network, self.experts[descent.parent].network, self.tasks[descent.parent], descent.lwf
         )
+
+    def test(self, task: TaskData) -> tuple[np.ndarray, np.ndarray]:
+        """For a task's test images, each autoencoder's error and whether each expert is right: (n, tasks)."""
+        said = [answer(self.experts[t.index].network, task.x_test, t.own).argmax(axis=1) for t in self.tasks]
+        return to_numpy(self.gate.errors(task.x_test)), (np.array(said) == to_numpy(task.y_test)).T
 
     @torch.no_grad()
     def answers_kept(self, child: int) -> float:
@@ -130,24 +136,17 @@ class Learner:
 def report(settings: ExpertGateSettings, stream: Stream, context: Context) -> scores.Report:
     extracting, context = settings.stages(context)
     stream = as_inputs(settings, stream, extracting)
-    tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
-    learner = Learner(stream, settings, stream.tasks[0].test.images[:1])
-    for task, part in zip(tasks, context.parts(len(tasks)), strict=True):
-        learner.learn(task, held_out[task.index], part)
+    learner = Learner(stream, settings, stream.tasks[0].test.images[:1], context.device)
+    learner.learn(context)
 
     # Autoencoders and experts never change, so the first few of them are the model of an earlier time.
-    networks = [expert.network for expert in learner.experts]
-    routed, given = np.full((2, len(tasks), len(tasks)), np.nan)
-    for j, task in enumerate(tasks):
-        errors, labels = to_numpy(learner.gate.errors(task.x_test)), to_numpy(task.y_test)
-        right = np.array(
-            [answer(networks[t.index], task.x_test, t.own).argmax(axis=1) == labels for t in tasks]
-        )
-        given[j:, j] = right[j].mean()
-        for now in range(j, len(tasks)):
-            routed[now, j] = right[errors[:, : now + 1].argmin(axis=1), np.arange(len(labels))].mean()
+    count = len(stream.tasks)
+    routed, given = np.full((2, count, count), np.nan)
+    for j, (errors, right) in enumerate(map(learner.test, learner.tasks)):
+        given[j:, j] = right[:, j].mean()
+        routed[j:, j] = [_accuracy(right, errors[:, : now + 1].argmin(axis=1)) for now in range(j, count)]
     heads = sum(head_bytes(settings.hidden, len(task.classes)) for task in stream.tasks)
-    bodies = state_bytes(*learner.gate.autoencoders, *(network.body for network in networks))
+    bodies = state_bytes(*learner.gate.autoencoders, *(expert.network.body for expert in learner.experts))
     return scores.Report(routed, given, bodies + heads)
 
 
@@ -155,67 +154,57 @@ def run(settings: ExpertGateSettings, context: Context) -> ExpertGateResult:
     extracting, context = settings.stages(context)
     originals = settings.make_stream()
     stream = as_inputs(settings, originals, extracting)
-    tasks, held_out = zip(*map(hold_out, on_device(stream, context.device)), strict=True)
-    shown = _shown(stream)
-    examples = Examples.joined(shown)
+    shown, tests = _shown(stream), [task.test for task in stream.tasks]
+    watched = Examples.joined(shown).images
 
-    learner = Learner(stream, settings, examples.images)
-    learning = context.part(0, 0.5) if settings.rival else context
-    for task, part in zip(tasks, learning.parts(len(tasks)), strict=True):
-        learner.learn(task, held_out[task.index], part)
+    learner = Learner(stream, settings, watched, context.device)
+    learner.learn(context.part(0, 0.5) if settings.rival else context)
+    gate, tasks = learner.gate, learner.tasks
     rivals = {
         memory: rival_routing(tasks, memory, settings, part)
         for memory, part in zip(MEMORIES, context.part(0.5, 1).parts(len(MEMORIES)), strict=True)
         if settings.rival
     }
 
-    gate, networks = learner.gate, [expert.network for expert in learner.experts]
-    test, test_tasks = (
-        Examples.joined([t.test for t in stream.tasks]),
-        _owners([t.test for t in stream.tasks]),
-    )
-    errors = np.concatenate([to_numpy(gate.errors(task.x_test)) for task in tasks])
-    x_test, chosen = torch.cat([task.x_test for task in tasks]), errors.argmin(axis=1)
-    right = np.array([answer(networks[t.index], x_test, t.own).argmax(axis=1) == test.labels for t in tasks])
-    rows = np.arange(len(test))
-    right_routed, right_given = right[chosen, rows], right[test_tasks, rows]
-    astray = np.flatnonzero(chosen != test_tasks)
+    errors, right = map(np.concatenate, zip(*map(learner.test, tasks), strict=True))
+    true, chosen = _owners(tests), errors.argmin(axis=1)
+    astray = np.flatnonzero(chosen != true)
     astray = astray[np.linspace(0, len(astray) - 1, min(len(astray), MISROUTED_KEPT)).astype(int)]
-
-    def by_task(hits: np.ndarray) -> np.ndarray:
-        return np.bincount(test_tasks, hits) / np.bincount(test_tasks)
-
     return ExpertGateResult(
         metrics={
-            "accuracy": float(right_routed.mean()),
-            "accuracy_task_given": float(right_given.mean()),
-            "routing_by_task": by_task(chosen == test_tasks).tolist(),
+            "accuracy": _accuracy(right, chosen),
+            "accuracy_task_given": _accuracy(right, true),
+            "routing_by_task": (np.bincount(true, chosen == true) / np.bincount(true)).tolist(),
         },
         class_names=stream.class_names,
         task_names=tuple(task.name for task in stream.tasks),
         router=Router(
             learner.scaling,
-            examples.images.shape[1:],
+            learner.shape,
             [weights_of(autoencoder) for autoencoder in gate.autoencoders],
-            [weights_of(network) for network in networks],
+            [weights_of(expert.network) for expert in learner.experts],
             np.array([to_numpy(task.own) for task in tasks]),
         ),
         snapshots=learner.snapshots,
         examples=Examples.joined(_shown(originals)),
-        example_inputs=examples.images,
+        example_inputs=watched,
         example_tasks=_owners(shown),
-        test_tasks=test_tasks,
+        test_tasks=true,
         test_errors=errors,
-        misrouted=Examples.joined([t.test for t in originals.tasks])[astray],
-        misrouted_inputs=test.images[astray],
+        misrouted=Examples.joined([task.test for task in originals.tasks])[astray],
+        misrouted_inputs=Examples.joined(tests).images[astray],
         misrouted_rows=astray,
-        held_out_errors=np.array([to_numpy(gate.errors(x).mean(dim=0)) for x in held_out]),
-        relatedness=np.array([to_numpy(gate.relatedness(x, own)) for own, x in enumerate(held_out)]),
+        held_out_errors=np.array([to_numpy(gate.errors(x).mean(dim=0)) for x in learner.held_out]),
+        relatedness=np.array([to_numpy(gate.relatedness(x, own)) for own, x in enumerate(learner.held_out)]),
         descents=learner.descents,
-        expert_accuracy=by_task(right_given),
         answers_kept={child: learner.answers_kept(child) for child in learner.descents},
         rivals=rivals,
     )
+
+
+def _accuracy(right: np.ndarray, experts: np.ndarray) -> float:
+    """When each image is answered by the expert named for it."""
+    return float(right[np.arange(len(right)), experts].mean())
 
 
 def _shown(stream: Stream) -> list[Examples]:

@@ -42,7 +42,6 @@ class ExpertGateResult(Result):
     held_out_errors: np.ndarray  # (tasks, autoencoders) means
     relatedness: np.ndarray  # (tasks, autoencoders)
     descents: dict[int, Descent]  # for every task but the first
-    expert_accuracy: np.ndarray  # (tasks,) with the task label given
     answers_kept: dict[int, float]  # the share of its parent's answers that each child still gives
     rivals: dict[int, np.ndarray]  # memory -> routing by task; empty unless asked for
 
