@@ -1,5 +1,6 @@
 """The SupSup page's words and bars follow the run."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 from app.lessons.supsup.gradient import STEPS
 from engine.continual.supsup_stored import StoredModel
-from tests.support import captions, drawn, trained
+from tests.support import captions, drawn, link_to, trained
 
 
 def test_the_main_picture_shows_uniform_coefficients_the_gradient_and_the_step():
@@ -40,6 +41,15 @@ def test_a_mask_that_wins_while_raising_the_entropy_is_not_said_to_lower_it(monk
     uphill = replace(path, pull=path.pull - path.pull.max() - 1)  # the same steps: a shift cancels out
     monkeypatch.setattr(StoredModel, "descend", lambda *_: uphill)
     assert "**mask 2** raises the entropy least" in captions(drawn("supsup"))
+
+
+@pytest.mark.parametrize("view", ["gradient", "draw", "mix"])
+def test_a_network_with_every_weight_masked_names_no_winner(view):
+    result = trained("supsup")
+    empty = replace(result.model, bits=[0 * layer for layer in result.model.bits])
+    said = captions(link_to("supsup", view=view).draw({"this": replace(result, model=empty)}))
+    assert "equally likely" in said
+    assert not re.search(r"likeliest|mask \d", said)
 
 
 def test_no_mask_is_called_right_for_an_unseen_task():

@@ -19,8 +19,8 @@ def draw(scene: GateScene) -> list[Panel]:
     if not len(result.misrouted):
         table = {"task": result.task_names, "routed correctly": result.metrics["routing_by_task"]}
         return [Panel("No mistakes", caption="Every test image reaches its own task's expert.", table=table)]
-    labels = result.misrouted.labels.tolist()
-    names = {row: f"{result.class_names[k]} ({labels[:row].count(k) + 1})" for row, k in enumerate(labels)}
+    labels = enumerate(result.misrouted.labels)
+    names = {row: f"Image {row + 1}, truth {result.class_names[k]}" for row, k in labels}
     picked = scene.choice("mistake", "Misrouted image", names, help="Or click one in the gallery.")
     return [_gallery(result, picked), _close_up(result, picked)]
 
@@ -54,7 +54,7 @@ def _gallery(result: ExpertGateResult, picked: int) -> Panel:
             margin={"l": 0, "r": 0},
             showlegend=False,
         ),
-        f"**{counts.sum() - counts.trace()}** of {counts.sum():,} test images go astray. "
+        f"**{counts.sum() - counts.trace():,}** of {counts.sum():,} test images go astray. "
         f"Accuracy is **{result.metrics['accuracy']:.1%}** through the gate, and "
         f"{result.metrics['accuracy_task_given']:.1%} with the task label given.",
         {

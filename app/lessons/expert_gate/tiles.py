@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import NO_AXIS, Axis, literal, picture
+from app.figures.basics import NO_AXIS, literal, picture
 
 
 class Tiles:
@@ -14,7 +14,7 @@ class Tiles:
     def __init__(self, side: int, first_axis: int = 1) -> None:
         self.side = side
         self.first_axis = first_axis
-        self.axes: dict[str, Axis] = {}
+        self.axes: dict[str, Any] = {}
 
     def add(self, across: tuple[float, float], up: tuple[float, float]) -> None:
         """The next tile: centred within `across` and at the top of `up`, both shares of the figure."""

@@ -126,7 +126,8 @@ def _caption(snapshot: Snapshot) -> str:
     gates, task = snapshot.gates, snapshot.moment.task
     opened, new = (gates[-1] > hat_gates.OPEN).sum(), hat_gates.claimed(gates)[-1].sum()
     verb = "starts with random gates that open" if snapshot.moment.done == 0 else "opens"
-    reuse = f": it reuses **{opened - new}** and claims **{new}** free ones" if task else ""
+    was = "was" if new == 1 else "were"
+    reuse = f": it reuses **{opened - new}** and claims **{new}** that {was} free" if task else ""
     used = f"**{hat_gates.capacity_used(gates):.0%}** of the network"
     if (soft := hat_gates.soft_share(gates)) > MANY_SOFT:
         protection = f"covers {used}, but **{soft:.0%}** of the gates are soft and protect only in part"

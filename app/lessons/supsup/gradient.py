@@ -147,7 +147,7 @@ def _output(scene: SupSupScene, chosen: Chosen, path: Mixtures) -> Panel:
         table={"output": shared.output_names(scene), "after one step": shared.output_shares(scene, after[0])},
         width=8,
         steps=[
-            Step(label, [shared.output_bars(scene, p)], shared.answer(scene, chosen, p))
+            Step(label, [shared.output_bars(scene, p)], shared.answer(scene, chosen.label, p))
             for label, p in zip(LABELS, after, strict=True)
         ],
         opening=0,

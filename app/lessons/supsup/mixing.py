@@ -44,10 +44,11 @@ def draw(scene: SupSupScene) -> list[Panel]:
     count, probabilities = len(scene.result.model), mixed.probabilities[0]
     height = 370 if count <= 5 else 330  # more sliders take a second row
     names = ["Your mix", *shared.mask_names(count)]
-    surest = int(mixed.entropy[1:].argmin())
+    alone = mixed.entropy[1:]
+    best = f"mask {alone.argmin() + 1} is the surest" if np.ptp(alone) else "the masks all tie"
     if mixed.alpha[0].any():
         largest = f"Scaled to sum to 1, your largest coefficient is **{mixed.alpha[0].max():.2f}**."
-        verdict = f"{largest} {shared.answer(scene, chosen, probabilities)}"
+        verdict = f"{largest} {shared.answer(scene, chosen.label, probabilities)}"
     else:
         verdict = "With every slider at 0 no weight is left, so all the outputs are equally likely."
     colours = [theme.CHOSEN, *shared.mask_colours(count)]
@@ -73,8 +74,7 @@ def draw(scene: SupSupScene) -> list[Panel]:
                 named_axis("", names, downwards=True),
                 height,
             ),
-            f"Your mix has entropy **{mixed.entropy[0]:.2f}**. Alone, mask {surest + 1} is the surest, at "
-            f"**{mixed.entropy[1 + surest]:.2f}**.",
+            f"Your mix has entropy **{mixed.entropy[0]:.2f}**. Alone, {best}, at **{alone.min():.2f}**.",
             {"masks": names, "entropy": mixed.entropy},
             width=4,
         ),

@@ -114,7 +114,7 @@ def _caption(scene: TimelineScene, seen: int) -> str:
         return (
             f"The learner opens **{metrics['masks']} mask{'s' * (metrics['masks'] > 1)}** for "
             f"{timeline.task[-1] + 1} tasks, and catches **{caught} of {len(timeline.boundaries)}** "
-            f"change{'s' * (len(timeline.boundaries) > 1)} of task at once. With the task label given, "
+            "changes of task on their first batch. With the task label given, "
             f"accuracy is **{metrics['accuracy_task_given']:.0%}** and forgetting is "
             f"**{100 * metrics['forgetting']:z.1f} points**."
         )

@@ -14,7 +14,7 @@ from engine.continual.experiments.supsup import SupSupResult, SupSupSettings
 
 SupSupScene = Scene[SupSupSettings, SupSupResult]
 
-LEAD = "Top vote ÷ equal share"
+LEAD = "Top vote / equal share"
 BOUNDARIES = ("boundaries",)  # each view decides this setting for itself
 
 
@@ -114,13 +114,17 @@ def output_shares(scene: SupSupScene, probabilities: np.ndarray) -> np.ndarray:
 def output_bars(scene: SupSupScene, probabilities: np.ndarray) -> Trace:
     shares, classes = output_shares(scene, probabilities), len(scene.result.class_names)
     colours = [theme.PLAIN if k < classes else theme.MASKED for k in range(len(shares))]
-    colours[probabilities[:classes].argmax()] = theme.CHOSEN
+    if np.ptp(probabilities[:classes]):
+        colours[probabilities[:classes].argmax()] = theme.CHOSEN
     labels = [f"{share:.0%}" if share >= 0.02 else "" for share in shares]
     return bars(np.arange(len(shares)), shares, colours, text=labels, texttemplate="%{text}")
 
 
-def answer(scene: SupSupScene, chosen: Chosen, probabilities: np.ndarray) -> str:
+def answer(scene: SupSupScene, label: int | None, probabilities: np.ndarray) -> str:
+    """`label` is the true class, which a drawing does not have."""
     names = scene.result.class_names
+    if not np.ptp(probabilities[: len(names)]):
+        return "All the classes are equally likely."
     winner = int(probabilities[: len(names)].argmax())
-    verdict = "right" if winner == chosen.label else "wrong"
-    return f"The likeliest class is **{names[winner]}**, at {probabilities[winner]:.0%}, which is {verdict}."
+    verdict = "" if label is None else f", which is {'right' if winner == label else 'wrong'}"
+    return f"The likeliest class is **{names[winner]}**, at {probabilities[winner]:.0%}{verdict}."

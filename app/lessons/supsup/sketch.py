@@ -33,7 +33,6 @@ def draw(scene: SupSupScene) -> list[Panel]:
     names, pulls = scene.result.class_names, answers.pull[0]
     winner, masks = int(pulls.argmax()), shared.mask_names(len(pulls))
     p = answers.probabilities[1 + winner]
-    said = int(p[: len(names)].argmax())
     known = not pad.drawn_on or scene.settings.stream in ("permuted", "rotated")
     verdict = f", which is **{'right' if winner == chosen.task else 'wrong'}**" * known
     gradient = figure(
@@ -55,14 +54,14 @@ def draw(scene: SupSupScene) -> list[Panel]:
         Panel(
             "One gradient",
             gradient,
-            f"It picks **mask {winner + 1}**{verdict}.",
+            f"It picks **mask {winner + 1}**{verdict}." if np.ptp(pulls) else "The masks all tie.",
             {"mask": masks, "−∂H/∂α": pulls},
             width=3,
         ),
         Panel(
             f"Mask {winner + 1} answers",
             outputs,
-            f"The likeliest class is **{names[said]}**, at {p[said]:.0%}.",
+            shared.answer(scene, None if pad.drawn_on else chosen.label, p),
             {"output": shared.output_names(scene), "probability": shares},
             width=4,
         ),
