@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
 from engine.continual.backbone import as_input
-from engine.continual.networks import state_bytes
 from engine.continual.settings import StreamSettings
 from engine.continual.tasks import TaskData, on_device
 from engine.data.streams import Stream
@@ -21,14 +21,17 @@ class MaskedNetwork(nn.Module):
     def __init__(self, body: nn.Module, features: int, classes: int, tasks: int) -> None:
         super().__init__()
         self.body = body.to(memory_format=torch.channels_last)  # convolutions and pooling run quicker so
+        self.width = features
         self.heads = nn.ModuleList(nn.Linear(features, classes) for _ in range(tasks))
         self.weights = {name: p for name, p in body.named_parameters() if name.endswith("weight")}
         self.biases = [p for name, p in body.named_parameters() if name.endswith("bias")]
 
     def features(self, x: Tensor, masks: Sequence[Tensor]) -> Tensor:
         """The body's output with W * m in place of each layer's W."""
+        if x.dim() == 4:  # images must match the body's layout, or each pass copies between the two
+            x = x.to(memory_format=torch.channels_last)
         masked = {name: w * m for (name, w), m in zip(self.weights.items(), masks, strict=True)}
-        return functional_call(self.body, masked, x)
+        return functional_call(self.body, masked, x, tie_weights=False)
 
     def forward(self, x: Tensor, task: int, masks: Sequence[Tensor]) -> Tensor:
         return self.heads[task](self.features(x, masks))  # (n, classes)
@@ -58,6 +61,8 @@ def tested(settings: StreamSettings, more: int) -> float:
     return each * settings.tasks * ((settings.tasks + 1) / 2 + more)
 
 
-def head_bytes(network: MaskedNetwork, task: TaskData) -> int:
-    """Only the rows of the task's own classes are ever read, so only they need be kept."""
-    return state_bytes(network.heads[task.index]) * int(task.own.sum()) // len(task.own)
+def even_sample(layer: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """At most `shape` of a layer's entries, evenly spread, with a unit or a filter in each row."""
+    rows = layer.reshape(len(layer), -1)
+    spread = (np.linspace(0, n - 1, min(n, k)).astype(int) for n, k in zip(rows.shape, shape, strict=True))
+    return rows[np.ix_(*spread)]

@@ -37,6 +37,7 @@ class PackNet(Method):
             weight[pruned], owner[pruned] = 0, FREE
 
     def before_task(self, task: TaskData) -> None:
+        """Which weights the task may move, and which it reads."""
         pairs = list(zip(self.weights, self.owners, strict=True))
         self.own = [(owner == task.index).to(weight.dtype) for weight, owner in pairs]
         self.visible = [(owner <= task.index).to(weight.dtype) for weight, owner in pairs]
@@ -60,18 +61,22 @@ class PackNet(Method):
         return self.network(x, task.index, [owner <= task.index for owner in self.owners])
 
 
+def retraining_epochs(epochs: int) -> int:
+    return ceil(epochs / 2)
+
+
 def pack(
     method: PackNet, tasks: Sequence[TaskData], settings: SplitSettings, context: Context
 ) -> Iterator[tuple[TaskData, str]]:
     """Learn the tasks in turn, pausing after each stage."""
-    briefly = settings.but(epochs=ceil(settings.epochs / 2))
+    briefly = settings.but(epochs=retraining_epochs(settings.epochs))
     for task in tasks:
         part = context.part(task.index / len(tasks), (task.index + 1) / len(tasks))
         method.claim(task.index)
-        list(train(method, [task], settings, part.part(0, 0.65), "adam", moments=1))
+        list(train(method, [task], settings, part.part(0, 0.65), "fused-adam", moments=1))
         yield task, "train"
         method.prune(task.index)
         yield task, "prune"
-        list(train(method, [task], briefly, part.part(0.65, 0.99), "adam", moments=1))
+        list(train(method, [task], briefly, part.part(0.65, 0.99), "fused-adam", moments=1))
         yield task, "retrain"
         yield task, "freeze"  # nothing to do: only a weight's owner ever moves it

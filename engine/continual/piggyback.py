@@ -8,7 +8,6 @@ from torch.nn import functional as F
 
 from engine.continual.loop import Batch, Method
 from engine.continual.masked_network import MaskedNetwork
-from engine.continual.supsup import Supermask
 from engine.continual.tasks import TaskData, only
 
 FIRST_SCORE = 0.01
@@ -16,7 +15,8 @@ FIRST_SCORE = 0.01
 
 def binary_mask(scores: Tensor, threshold: float) -> Tensor:
     """1 where a score reaches the threshold, else 0. The mask's gradient goes straight to the scores."""
-    return Supermask.apply(scores - threshold, None)
+    bits = (scores >= threshold).float()
+    return bits + (scores - scores.detach())  # adds exactly 0, but with a slope of 1
 
 
 class Piggyback(Method):

@@ -1,4 +1,4 @@
-"""The two ways to adapt a backbone that Piggyback lies between."""
+"""Piggyback's rivals: a head alone, which stores less, and a fine-tuned copy, which stores more."""
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy

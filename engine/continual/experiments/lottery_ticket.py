@@ -9,15 +9,9 @@ import numpy as np
 import torch
 
 from engine.continual.experiments.lottery_records import Cut, by_pixel, describe_cut, on_a_path
-from engine.continual.loop import batches, check_stable
+from engine.continual.loop import OPTIMIZERS, batches, check_stable
 from engine.continual.lottery_ticket import Layers, SideBySide, Subnetwork, fresh_weights, search
-from engine.continual.settings import (
-    BatchSize,
-    Epochs,
-    Hidden,
-    LearningRate,
-    TrainPerClass,
-)
+from engine.continual.settings import BatchSize, Hidden, LearningRate, TrainPerClass
 from engine.continual.tasks import TaskData, on_device
 from engine.data import images, streams
 from engine.data.image_settings import Dataset, ImageSettings
@@ -41,7 +35,9 @@ class LotterySettings(ImageSettings):
             choices=PRUNING,
         ),
     ] = "iterative"
-    rounds: Annotated[int, About("Rounds", "How many times to prune.", 1, 30, range(1, 13))] = 7
+    rounds: Annotated[
+        int, About("Rounds", "How many times to prune, rewind and train again.", 1, 30, range(1, 13))
+    ] = 7
     prune: Annotated[
         float,
         About(
@@ -54,7 +50,12 @@ class LotterySettings(ImageSettings):
     ] = 0.5
     dataset: Dataset = "mnist"
     train_per_class: TrainPerClass = 300
-    epochs: Epochs = 3
+    epochs: Annotated[
+        int,
+        About(
+            "Epochs", "Passes over the data, for every network of every round.", 1, 200, (1, 2, 3, 5, 10, 20)
+        ),
+    ] = 3
     batch_size: BatchSize = 64
     lr: LearningRate = 0.01
     hidden: Hidden = 64
@@ -118,7 +119,7 @@ class Trainer:
     def __call__(self, networks: Sequence[Subnetwork]) -> Layers:
         settings, data, done = self.settings, self.data, len(self.curves)
         group = SideBySide(networks)
-        stepper = torch.optim.Adam([*group.weights, *group.biases], lr=settings.lr)
+        stepper = OPTIMIZERS["fused-adam"]([*group.weights, *group.biases], lr=settings.lr)
         shuffler = private_generator(settings.seed, "batches")
         curve, worst_loss = [self.accuracy(group)], data.x.new_zeros(())
         for step, batch in enumerate(
@@ -155,11 +156,8 @@ def run(settings: LotterySettings, context: Context) -> LotteryResult:
     )
 
     reach = [max(float(now.ranked[k].abs().max()) for now in rounds) for k in range(len(start))]
-    before, levels, shape = (
-        [torch.ones_like(layer, dtype=torch.bool) for layer in start],
-        [],
-        pictures.shape[1:],
-    )
+    before = [torch.ones_like(layer, dtype=torch.bool) for layer in start]
+    levels, shape = [], pictures.shape[1:]
     for now, curves, first_layer in zip(rounds, train.curves[1:], train.first_layers[1:], strict=True):
         masks = [[to_numpy(mask) for mask in network.masks] for network in now.networks]
         ticket, after = by_pixel(masks[0][0], shape), now.networks[0].masks

@@ -1,32 +1,32 @@
 """The `packnet` experiment: record who owns each weight through train, prune, retrain and freeze."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import ceil, log2
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from engine.continual import backbone, scores
-from engine.continual.experiments.packnet_records import Snapshot, accuracy_seeing, describe
+from engine.continual.experiments.packnet_records import Snapshot, accuracy_seeing, snapshot
 from engine.continual.masked_network import (
     SECONDS_AN_IMAGE,
     MaskedNetwork,
     for_cnn,
-    head_bytes,
     refuse_mixed,
     tested,
 )
-from engine.continual.networks import Classifier, state_bytes
-from engine.continual.packnet import FREE, PackNet, pack
+from engine.continual.networks import Classifier, head_bytes, state_bytes
+from engine.continual.packnet import FREE, PackNet, pack, retraining_epochs
 from engine.continual.settings import BatchSize, Epochs, Hidden, LearningRate, StreamSettings, TrainPerClass
 from engine.continual.tasks import TaskData, on_device
 from engine.data.streams import Stream
 from engine.experiment import Context, Experiment, Result
 from engine.settings import About
 
-STARTS = {"random": "Random, dense", "random-cnn": "Random CNN", "pretrained": "Pretrained CNN"}
+STARTS = {"random-dense": "Random, dense", "random-cnn": "Random CNN", "pretrained-cnn": "Pretrained CNN"}
 
 
 class PackNetSettings(StreamSettings):
@@ -36,7 +36,7 @@ class PackNetSettings(StreamSettings):
         float,
         About(
             "Share pruned",
-            "The share of its weights, the smallest, that a task gives up to later tasks.",
+            "The share of its weights in each layer, the smallest, that a task gives up to later tasks.",
             low=0,
             high=0.99,
             stops=(0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99),
@@ -49,7 +49,7 @@ class PackNetSettings(StreamSettings):
             "Two dense layers with random weights, or a small CNN: random, or pretrained on other images.",
             choices=STARTS,
         ),
-    ] = "random"
+    ] = "random-dense"
     train_per_class: TrainPerClass = 200
     epochs: Epochs = 2
     batch_size: BatchSize = 32
@@ -58,15 +58,22 @@ class PackNetSettings(StreamSettings):
 
     def check(self) -> None:
         super().check()
-        if self.start == "pretrained":
+        if self.start == "pretrained-cnn":
             refuse_mixed(self.stream)
 
     def unused(self) -> set[str]:
-        return super().unused() | (set() if self.start == "random" else {"hidden"})
+        return super().unused() | (set() if self.start == "random-dense" else {"hidden"})
+
+    def offers(self) -> Mapping[str, Mapping[Any, str]]:
+        """Leaves out the one pair that `check` refuses."""
+        if self.start == "pretrained-cnn":
+            return {**super().offers(), "stream": self.streams_offered("mixed")}
+        starts = {k: name for k, name in STARTS.items() if (k, self.stream) != ("pretrained-cnn", "mixed")}
+        return {**super().offers(), "start": starts}
 
     def training_cost(self) -> float:
-        seen = (self.epochs + ceil(self.epochs / 2)) * self.examples()
-        if self.start == "random":
+        seen = (self.epochs + retraining_epochs(self.epochs)) * self.examples()
+        if self.start == "random-dense":
             return 5 * super().training_cost() - 0.4 + 4e-8 * self.hidden * tested(self, more=3)
         return 0.1 + seen * (2e-4 + 1e-3 / self.batch_size) + SECONDS_AN_IMAGE * tested(self, more=3)
 
@@ -79,16 +86,16 @@ class PackNetResult(Result):
     unmasked: np.ndarray  # (tasks,) the last accuracies if later tasks' weights are left in
 
     def after(self, stage: str) -> list[Snapshot]:
-        return [snapshot for snapshot in self.snapshots if snapshot.stage == stage]
+        return [now for now in self.snapshots if now.stage == stage]
 
 
 def prepare(settings: PackNetSettings, stream: Stream, device: str) -> tuple[PackNet, list[TaskData]]:
-    dense, classes = settings.start == "random", len(stream.class_names)
+    dense, classes = settings.start == "random-dense", len(stream.class_names)
     body: nn.Module
     with torch.device(device):
         if dense:
             body = Classifier(stream.pixels, settings.hidden, classes).body
-        elif settings.start == "pretrained":
+        elif settings.start == "pretrained-cnn":
             body = backbone.pretrained(backbone.source_for(settings.dataset), device).requires_grad_()
         else:
             body = backbone.Backbone()
@@ -100,7 +107,7 @@ def prepare(settings: PackNetSettings, stream: Stream, device: str) -> tuple[Pac
 def stored_bytes(method: PackNet, tasks: list[TaskData]) -> int:
     """The body, the heads, and enough bits beside each weight to name its owner or none."""
     owner_bits = sum(owner.numel() for owner in method.owners) * ceil(log2(len(tasks) + 1))
-    heads = sum(head_bytes(method.network, task) for task in tasks)
+    heads = sum(head_bytes(method.network.width, int(task.own.sum())) for task in tasks)
     return state_bytes(method.network.body) + heads + ceil(owner_bits / 8)
 
 
@@ -120,19 +127,13 @@ def run(settings: PackNetSettings, context: Context) -> PackNetResult:
     snapshots: list[Snapshot] = []
     rows = []
     for task, stage in pack(method, tasks, settings, context):
-        if stage == "freeze":
+        if stage == "freeze":  # nothing has moved since the retraining
             snapshots.append(replace(snapshots[-1], stage=stage))
-            continue
-        if stage == "retrain":
             rows.append(scores.accuracy_by_task(method, tasks, task.index, task_given=True))
-        accuracy = rows[-1][task.index] if stage == "retrain" else accuracy_seeing(method, task, task.index)
-        layers = [
-            describe(
-                weight, owner, task.index, len(tasks), None if stage == "train" else snapshots[-1].layers[k]
-            )
-            for k, (weight, owner) in enumerate(zip(method.weights, method.owners, strict=True))
-        ]
-        snapshots.append(Snapshot(task.index, stage, layers, float(accuracy)))
+        else:
+            accuracy = accuracy_seeing(method, task, task.index)
+            earlier = None if stage == "train" else snapshots[-1]
+            snapshots.append(snapshot(method, task.index, stage, accuracy, earlier))
     grid = np.array(rows)
     return PackNetResult(
         metrics={"accuracy_task_given": float(grid[-1].mean()), "forgetting": scores.forgetting(grid)},

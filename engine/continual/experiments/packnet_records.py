@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from engine.continual.masked_network import even_sample
 from engine.continual.packnet import FREE, PackNet
 from engine.continual.tasks import TaskData, only
 from engine.devices import to_numpy
@@ -41,14 +42,19 @@ class Snapshot:
         return self.owned / self.owned.sum()
 
 
-def describe(weight: Tensor, owner: Tensor, task: int, tasks: int, earlier: Layer | None) -> Layer:
-    """`earlier` is the layer at an earlier stage of the same task, whose bins are used again."""
+def snapshot(method: PackNet, task: int, stage: str, accuracy: float, earlier: Snapshot | None) -> Snapshot:
+    """`earlier` is an earlier stage of the same task, whose histogram bins are used again."""
+    tasks = len(method.network.heads)
+    layers = [
+        _describe(weight, owner, task, tasks, earlier.layers[k] if earlier else None)
+        for k, (weight, owner) in enumerate(zip(method.weights, method.owners, strict=True))
+    ]
+    return Snapshot(task, stage, layers, accuracy)
+
+
+def _describe(weight: Tensor, owner: Tensor, task: int, tasks: int, earlier: Layer | None) -> Layer:
     weights, owners = to_numpy(weight.flatten(1)), to_numpy(owner.flatten(1))
-    units, inputs = weights.shape
-    spread = (
-        np.linspace(0, n - 1, min(n, k)).astype(int) for n, k in zip((units, inputs), SAMPLE, strict=True)
-    )
-    sample, own = np.ix_(*spread), weights[owners == task]
+    own = weights[owners == task]
     if earlier:
         reach = float(earlier.edges[-1])
     else:
@@ -56,7 +62,8 @@ def describe(weight: Tensor, owner: Tensor, task: int, tasks: int, earlier: Laye
     counts, edges = np.histogram(own.clip(-reach, reach), BINS, (-reach, reach))
     owned = np.bincount(owners.ravel(), minlength=FREE + 1)[[*range(tasks), FREE]]
     smallest = float(np.abs(own).min()) if own.size else 0.0
-    return Layer((units, inputs), owned, owners[sample], weights[sample], counts, edges, smallest)
+    sampled = even_sample(owners, SAMPLE), even_sample(weights, SAMPLE)
+    return Layer((len(weights), weights.shape[1]), owned, *sampled, counts, edges, smallest)
 
 
 @torch.no_grad()

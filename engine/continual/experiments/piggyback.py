@@ -3,32 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 
 from engine.continual import backbone, scores
 from engine.continual.experiments.piggyback_records import (
+    SAMPLE,
     Flips,
     RecordedPiggyback,
     Snapshot,
     TrainedTask,
-    sample,
 )
 from engine.continual.loop import Method, train
 from engine.continual.masked_network import (
     SECONDS_AN_IMAGE,
     MaskedNetwork,
+    even_sample,
     for_cnn,
-    head_bytes,
     refuse_mixed,
     tested,
 )
-from engine.continual.networks import state_bytes
+from engine.continual.networks import head_bytes, state_bytes
 from engine.continual.piggyback import Piggyback
 from engine.continual.piggyback_rivals import fine_tuning, head_only
-from engine.continual.settings import BatchSize, Epochs, LearningRate, StreamSettings, TrainPerClass
+from engine.continual.settings import BatchSize, Epochs, StreamSettings, TrainPerClass
 from engine.continual.tasks import TaskData
 from engine.data.image_settings import Dataset
 from engine.data.images import Examples
@@ -56,20 +56,31 @@ class PiggybackSettings(StreamSettings):
         ),
     ] = 0.005
     rivals: Annotated[
-        bool, About("More rivals", "Also fine-tune a copy of the backbone, and train a head for far longer.")
+        bool,
+        About(
+            "More rivals",
+            f"Also fine-tune a copy of the backbone, and train a head alone for {PATIENCE} times the epochs.",
+        ),
     ] = False
     dataset: Dataset = "mnist"
-    train_per_class: TrainPerClass = 500
+    train_per_class: TrainPerClass = 300
     epochs: Epochs = 1
     batch_size: BatchSize = 16
-    lr: LearningRate = 0.0003
+    lr: Annotated[
+        float,
+        About(
+            "Learning rate",
+            "Adam's rate for the scores, the heads and the rivals. A score moves about this far in a step.",
+            low=1e-6,
+            high=1000,
+            stops=(0.0001, 0.0002, 0.0004, 0.001, 0.003, 0.01),
+        ),
+    ] = 0.0004
+    hidden: ClassVar[int] = 0  # type: ignore[misc]  # the backbone is fixed, so this is no setting
 
     def check(self) -> None:
         super().check()
         refuse_mixed(self.stream)
-
-    def unused(self) -> set[str]:
-        return super().unused() | {"hidden"}
 
     def offers(self) -> Mapping[str, Mapping[Any, str]]:
         return {**super().offers(), "stream": self.streams_offered("mixed")}
@@ -96,7 +107,7 @@ class PiggybackResult(Result):
     snapshots: list[Snapshot]
     flips: list[Flips]  # by task
     trained: list[TrainedTask]
-    ways: dict[str, Way]  # "piggyback" and "head"; with more rivals, "patient head" and "fine-tuned" too
+    ways: dict[str, Way]  # "piggyback" and "head_only"; with more rivals, "patient_head" and "fine_tuned"
 
 
 def prepare(settings: PiggybackSettings, stream: Stream, device: str) -> tuple[MaskedNetwork, list[TaskData]]:
@@ -114,39 +125,21 @@ def mask_bytes(network: MaskedNetwork) -> int:
 def report(settings: PiggybackSettings, stream: Stream, context: Context) -> scores.Report:
     network, tasks = prepare(settings, stream, context.device)
     method = Piggyback(network, settings.threshold)
-    grid = [
-        scores.accuracy_by_task(method, tasks, moment.task, task_given=True)
-        for moment in train(method, tasks, settings, context, "adam", moments=1)
-        if moment.done == 1
-    ]
-    added = sum(mask_bytes(network) + head_bytes(network, task) for task in tasks)
-    return scores.Report(None, np.array(grid), state_bytes(network.body) + added)
+    moments = train(method, tasks, settings, context, "fused-adam", moments=1)
+    grid = scores.accuracy_grid(method, tasks, moments, task_given=True)
+    added = round(len(tasks) * (_head_bytes(stream) + mask_bytes(network)))
+    return scores.Report(None, grid, state_bytes(network.body) + added)
 
 
 def run(settings: PiggybackSettings, context: Context) -> PiggybackResult:
     stream, source = settings.make_stream(), backbone.source_for(settings.dataset)
     network, tasks = prepare(settings, stream, context.device)
-    heads = float(np.mean([head_bytes(network, task) for task in tasks]))
-
-    def rival(method: Method, data: list[TaskData], part: Context, extra: int = 0, patience: int = 1) -> Way:
-        """Before the masks train, so that every way starts from the same heads."""
-        longer = settings.model_copy(update={"epochs": patience * settings.epochs})
-        list(train(method, data, longer, part, "adam", moments=1))
-        return Way(scores.accuracy_by_task(method, data, len(data) - 1, task_given=True), heads + extra)
-
-    featured = [
-        _as_features(*pair, settings.dataset, context.device)
-        for pair in zip(tasks, stream.tasks, strict=True)
-    ]
-    ways = {"head": rival(head_only(network), featured, context.part(0, 0.1))}
-    begun = 0.6 if settings.rivals else 0.1
-    if settings.rivals:
-        ways["patient head"] = rival(head_only(network), featured, context.part(0.1, 0.3), patience=PATIENCE)
-        copy = state_bytes(network.body)
-        ways["fine-tuned"] = rival(fine_tuning(network), tasks, context.part(0.3, begun), copy)
+    begun = 0.6 if settings.rivals else 0.2
+    # The rivals go first, so that they copy the heads before Piggyback trains them.
+    rivals = _rivals(settings, stream, network, tasks, context.part(0, begun))
 
     method, snapshots, rows = RecordedPiggyback(network, settings.threshold), [], []
-    for moment in train(method, tasks, settings, context.part(begun, 1), "adam", moments=8):
+    for moment in train(method, tasks, settings, context.part(begun, 1), "fused-adam", moments=8):
         snapshots.append(method.look(moment))
         if moment.done == 1:
             rows.append(scores.accuracy_by_task(method, tasks, moment.task, task_given=True))
@@ -155,16 +148,44 @@ def run(settings: PiggybackSettings, context: Context) -> PiggybackResult:
         metrics={
             "accuracy_task_given": float(grid[-1].mean()),
             "forgetting": scores.forgetting(grid),
-            "accuracy_head_only": float(ways["head"].accuracy.mean()),
+            **{f"accuracy_{name}": float(way.accuracy.mean()) for name, way in rivals.items()},
         },
         task_names=[task.name for task in stream.tasks],
-        weights=np.array([sample(weight) for weight in weights]),
+        weights=np.array([even_sample(weight, SAMPLE) for weight in weights]),
         sizes=np.array([weight.size for weight in weights]),
         snapshots=snapshots,
         flips=method.flips,
         trained=[_kept(method, index, task, source) for index, task in enumerate(stream.tasks)],
-        ways=ways | {"piggyback": Way(grid[-1], heads + mask_bytes(network))},
+        ways=rivals | {"piggyback": Way(grid[-1], _head_bytes(stream) + mask_bytes(network))},
     )
+
+
+def _rivals(
+    settings: PiggybackSettings,
+    stream: Stream,
+    network: MaskedNetwork,
+    tasks: list[TaskData],
+    context: Context,
+) -> dict[str, Way]:
+    def learn(method: Method, data: list[TaskData], part: Context, extra: int = 0, patience: int = 1) -> Way:
+        longer = settings.model_copy(update={"epochs": patience * settings.epochs})
+        list(train(method, data, longer, part, "fused-adam", moments=1))
+        accuracy = scores.accuracy_by_task(method, data, len(data) - 1, task_given=True)
+        return Way(accuracy, _head_bytes(stream) + extra)
+
+    pairs = zip(tasks, stream.tasks, strict=True)
+    featured = [_as_features(data, task, settings.dataset, context.device) for data, task in pairs]
+    parts = context.parts(3 if settings.rivals else 1)
+    ways = {"head_only": learn(head_only(network), featured, parts[0])}
+    if settings.rivals:
+        ways["patient_head"] = learn(head_only(network), featured, parts[1], patience=PATIENCE)
+        ways["fine_tuned"] = learn(fine_tuning(network), tasks, parts[2], extra=state_bytes(network.body))
+    return ways
+
+
+def _head_bytes(stream: Stream) -> float:
+    """Of a task's head, on average."""
+    return float(np.mean([head_bytes(backbone.FEATURES, len(task.classes)) for task in stream.tasks]))
 
 
 def _as_features(data: TaskData, task: Task, dataset: str, device: str) -> TaskData:

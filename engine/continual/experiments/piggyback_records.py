@@ -8,20 +8,13 @@ import torch
 
 from engine.continual import backbone
 from engine.continual.loop import Moment
-from engine.continual.masked_network import MaskedNetwork
+from engine.continual.masked_network import MaskedNetwork, even_sample
 from engine.continual.piggyback import Piggyback, binary_mask
 from engine.continual.tasks import TaskData
 from engine.data.images import Examples
 from engine.devices import to_numpy, to_tensor
 
 SAMPLE = (16, 12)  # filters, and weights of each
-
-
-def sample(layer: np.ndarray) -> np.ndarray:
-    """An even spread of a layer's entries, with a filter in each row."""
-    rows = layer.reshape(len(layer), -1)
-    spread = (np.linspace(0, n - 1, k).astype(int) for n, k in zip(rows.shape, SAMPLE, strict=True))
-    return rows[np.ix_(*spread)]
 
 
 @dataclass(frozen=True)
@@ -53,27 +46,31 @@ class RecordedPiggyback(Piggyback):
     def before_task(self, task: TaskData) -> None:
         super().before_task(task)
         self.counts: list[torch.Tensor] = []
-        self.previous: torch.Tensor | None = None
+        self.previous = self.bits(task.index)
         self.after_update(task)
 
-    @torch.no_grad()
+    def bits(self, task: int) -> list[torch.Tensor]:
+        return [scores >= self.threshold for scores in self.scores[task]]
+
     def after_update(self, task: TaskData) -> None:
-        masks = self.masks(task.index)
-        bits = torch.cat([mask.flatten() for mask in masks])
-        change = bits - (bits if self.previous is None else self.previous)
-        off = [mask.numel() - mask.sum() for mask in masks]
-        self.counts.append(torch.stack([*off, (-change).relu().sum(), change.relu().sum()]))
+        """Count the bits of each layer that are on, and those that this step flipped."""
+        bits = self.bits(task.index)
+        flipped = [now ^ before for now, before in zip(bits, self.previous, strict=True)]
+        self.counts.append(torch.stack([layer.count_nonzero() for layer in (*bits, *flipped)]))
         self.previous = bits
 
     def after_task(self, task: TaskData) -> None:
-        counts = to_numpy(torch.stack(self.counts)).astype(int)
-        self.flips.append(Flips(counts[:, :-2], counts[:, -2], counts[:, -1]))
+        on, flipped = np.hsplit(to_numpy(torch.stack(self.counts)), 2)  # each (steps + 1, layers)
+        off = np.array([layer.numel() for layer in self.previous]) - on
+        more_off = np.diff(off, axis=0, prepend=off[:1])
+        went_off = (flipped + more_off).sum(axis=1) // 2
+        self.flips.append(Flips(off, went_off, flipped.sum(axis=1) - went_off))
 
     def look(self, moment: Moment) -> Snapshot:
-        scores, masks = self.scores[moment.task], [to_numpy(mask) for mask in self.masks(moment.task)]
-        glimpses = np.array([sample(to_numpy(layer)) for layer in scores])
-        off = np.array([(mask == 0).sum() for mask in masks])
-        return Snapshot(moment, glimpses, np.array([sample(mask) for mask in masks], np.uint8), off)
+        scores = [even_sample(to_numpy(layer), SAMPLE) for layer in self.scores[moment.task]]
+        bits = [to_numpy(layer) for layer in self.bits(moment.task)]
+        mask = np.array([even_sample(layer, SAMPLE) for layer in bits], np.uint8)
+        return Snapshot(moment, np.array(scores), mask, np.array([(~layer).sum() for layer in bits]))
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class ProgressiveSettings(StreamSettings):
         float,
         About(
             "Share pruned",
-            "The share of a column's weights, the smallest, removed after it is trained.",
+            "The share of a column's weights and links, the smallest, set to zero once it is trained.",
             low=0,
             high=0.99,
             stops=(0, 0.25, 0.5, 0.75, 0.9, 0.95),
@@ -62,8 +62,7 @@ class ProgressiveSettings(StreamSettings):
         pixels = (images.DATASETS["mnist"] if self.stream == "mixed" else self.listing()).pixels
         weights = self.hidden * (pixels + self.hidden * (1 + frozen))
         steps = self.epochs * ceil(self.examples() / self.batch_size)
-        tested = 2000 * (1 if self.stream == "split" else tasks) * (5 if self.downloads() else 1)
-        passes = self.epochs * self.examples() * (2 + frozen) + tested * (4 + 3 * frozen)
+        passes = self.epochs * self.examples() * (2 + frozen) + self.test_images() * (4 + 3 * frozen)
         return 0.3 + steps * (1.2e-3 + 2.5e-4 * frozen + 4e-9 * weights) + 7e-11 * weights * passes
 
 
@@ -113,15 +112,13 @@ def learn(
     """The method and its tasks. Training happens as the moments are read."""
     tasks = on_device(stream, context.device)
     method = Progressive(settings.widths(len(tasks)), settings.links, settings.prune, settings.seed)
-    return method, tasks, train(method, tasks, settings, context, "adam", moments)
+    return method, tasks, train(method, tasks, settings, context, "fused-adam", moments)
 
 
 def report(settings: ProgressiveSettings, stream: Stream, context: Context) -> scores.Report:
     method, tasks, moments = learn(settings, stream, context)
-    grid = [
-        scores.accuracy_by_task(method, tasks, now.task, task_given=True) for now in moments if now.done == 1
-    ]
-    return scores.Report(None, np.array(grid), sum(map(stored_bytes, method.columns)))
+    grid = scores.accuracy_grid(method, tasks, moments, task_given=True)
+    return scores.Report(None, grid, sum(map(stored_bytes, method.columns)))
 
 
 def run(settings: ProgressiveSettings, context: Context) -> ProgressiveResult:

@@ -67,8 +67,10 @@ def test_a_full_network_still_trains_each_new_head():
 
 def test_a_pretrained_start_refuses_the_stream_that_it_has_seen():
     with pytest.raises(BadSetting, match="already seen"):
-        PackNetSettings(start="pretrained", stream="mixed")
+        PackNetSettings(start="pretrained-cnn", stream="mixed")
     assert len(result_of(SMALL.but(stream="mixed")).grid) == 4
+    assert "mixed" not in SMALL.but(start="pretrained-cnn").options("stream")
+    assert list(SMALL.but(stream="mixed").options("start")) == ["random-dense", "random-cnn"]
 
 
 def test_the_report_matches_the_run_and_counts_weights_owners_and_heads():

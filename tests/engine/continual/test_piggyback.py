@@ -6,6 +6,7 @@ import torch
 
 from engine.continual import backbone
 from engine.continual.experiments.piggyback import PiggybackSettings, prepare, report
+from engine.continual.experiments.piggyback_records import RecordedPiggyback
 from engine.continual.loop import train
 from engine.continual.piggyback import Piggyback, binary_mask
 from engine.devices import reproducible
@@ -50,6 +51,20 @@ def test_the_flips_add_up_to_the_mask_and_wait_for_a_score_to_arrive():
     assert flips.first() in (5, 6)  # 0.005 to fall, at about 0.001 a step
 
 
+def test_bits_that_flip_both_ways_in_one_step_are_counted_apart():
+    with reproducible(0, "cpu"):
+        network, (task, *_) = prepare(SMALL, SMALL.make_stream(), "cpu")
+    method = RecordedPiggyback(network, SMALL.threshold)
+    method.before_task(task)
+    for filters_off in ([0, 1, 2], [2, 3]):  # of 25 weights each
+        method.scores[0][0].detach().fill_(1)[filters_off] = 0
+        method.after_update(task)
+    method.after_task(task)
+    (flips,) = method.flips
+    assert (flips.went_off.tolist(), flips.came_on.tolist()) == ([0, 75, 25], [0, 0, 50])
+    assert flips.off.tolist() == [[0, 0, 0], [75, 0, 0], [50, 0, 0]]
+
+
 def test_cutting_again_at_the_trained_threshold_gives_the_runs_accuracy():
     result = result_of(SMALL)
     task = result.trained[2]
@@ -64,9 +79,9 @@ def test_a_mask_that_cannot_flip_is_the_head_alone():
 
 def test_more_rivals_leave_piggyback_as_it_was():
     result = result_of(SMALL.but(rivals=True))
-    assert result.metrics == result_of(SMALL).metrics
-    for way in ("fine-tuned", "patient head"):
-        assert result.ways[way].accuracy.mean() > result.ways["head"].accuracy.mean()
+    assert result.metrics.items() > result_of(SMALL).metrics.items()
+    for way in ("fine_tuned", "patient_head"):
+        assert result.metrics[f"accuracy_{way}"] > result.metrics["accuracy_head_only"]
 
 
 def test_the_mixed_stream_is_refused():
