@@ -35,7 +35,7 @@ def paired_bars(at: Any, ours: Any, rival: Any, names: tuple[str, str], labelled
 
 def lead(ours: float, rival: float) -> str:
     """Words that go between two methods' names. They agree with the rounded percentages."""
-    points = round(100 * ours) - round(100 * rival)
+    points = round(100 * float(ours)) - round(100 * float(rival))  # as a format does, in 64 bits
     if points == 0:
         return "level with"
     return f"**{abs(points)} point{'s' * (abs(points) > 1)}** {'ahead of' if points > 0 else 'behind'}"

@@ -21,7 +21,8 @@ def ending_at(*rounds):
 
 
 @pytest.mark.parametrize(
-    ("reinitialised", "words"), [(0.5, "20 points ahead of"), (0.8, "10 points behind"), (0.7, "about level")]
+    ("reinitialised", "words"),
+    [(0.5, "**20 points** ahead of"), (0.8, "**10 points** behind"), (0.7, "about level")],
 )
 def test_the_main_caption_reverses_with_the_run(reinitialised, words):
     result = ending_at((0.9, 0.9, 0.9), (0.7, reinitialised, 0.1))
@@ -38,7 +39,12 @@ def test_a_ticket_that_never_keeps_up_is_not_said_to():
 def test_one_shot_pruning_can_be_named_the_winner():
     results = {"iterative": ending_at((0.9,) * 3, (0.5,) * 3), "one-shot": ending_at((0.9,) * 3, (0.8,) * 3)}
     text = captions(link_to(PAGE, view="one-shot", **SMALL).draw(results))
-    assert "**one-shot** pruning is **30 points** ahead" in text
+    assert "iterative pruning is **30 points** behind one-shot" in text
+
+
+def test_the_lead_is_the_difference_of_the_two_labels():
+    result = ending_at((0.9,) * 3, (0.704, 0.496, 0.1))  # labelled 70% and 50%, though 20.8 points apart
+    assert "**20 points** ahead" in captions(link_to(PAGE, **SMALL).draw({"this": result}))
 
 
 def test_the_cut_caption_counts_the_chosen_layer():

@@ -26,6 +26,18 @@ def test_the_captions_give_the_free_share_or_say_that_there_is_none():
     assert "**full**" in captions(drawn("packnet", view="filling", prune=0, **SMALL))
 
 
+def test_no_caption_speaks_of_a_cut_that_was_not_made():
+    assert "gives up **nothing**" in captions(drawn("packnet", step=1, prune=0, **SMALL))
+    assert "no weights of its own" in captions(drawn("packnet", step=5, prune=0, **SMALL))
+    assert "Nothing is pruned" in captions(drawn("packnet", view="pruning", prune=0, **SMALL))
+
+
+@pytest.mark.parametrize(("epochs", "cost"), [(1, "2"), (2, "1.5"), (3, "1.7")])
+def test_the_cost_of_retraining_follows_the_epochs(epochs, cost):
+    asked = {"view": "pruning", "epochs": epochs, **SMALL}
+    assert f"= {cost}$ times" in link_to("packnet", **asked).view.maths(drawn("packnet", **asked).scene)
+
+
 @pytest.mark.parametrize(
     ("shift", "words"), [(-0.02, "costs 2.0"), (0.02, "gains 2.0"), (0, "changes nothing")]
 )
@@ -47,8 +59,8 @@ def test_the_start_caption_reverses_with_the_runs():
         trained("packnet"),
         trained("packnet", prune=0, **SMALL),
     )
-    assert "points above" in captions(link.draw({"random-cnn": poor, "pretrained": good}))
-    assert "points below" in captions(link.draw({"random-cnn": good, "pretrained": poor}))
+    assert "points above" in captions(link.draw({"random-cnn": poor, "pretrained-cnn": good}))
+    assert "points below" in captions(link.draw({"random-cnn": good, "pretrained-cnn": poor}))
 
 
 @pytest.mark.parametrize("guide", ["deep-cut", "no-mask", "full-network", "few-images"])

@@ -45,7 +45,12 @@ def test_the_threshold_view_opens_on_the_trained_threshold():
 @pytest.mark.parametrize("view", ["mask", "rivals"])
 @pytest.mark.parametrize(("head", "words"), [(0.8, "10.0 points above"), (1.0, "10.0 points below")])
 def test_the_comparison_with_the_head_reverses_with_the_run(view, head, words):
-    assert words in captions(link_to("piggyback", view=view).draw({"this": with_accuracy(head=head)}))
+    assert words in captions(link_to("piggyback", view=view).draw({"this": with_accuracy(head_only=head)}))
+
+
+def test_each_bar_of_mistakes_is_labelled_with_its_own_length():
+    drawing = link_to("piggyback", view="rivals", task=2).draw({"this": with_accuracy(head_only=0.8)})
+    assert drawing.panels[0].figure.data[0].text == ("20.0%", "10.0%", "10.0%", "10.0%")
 
 
 @pytest.mark.parametrize("guide", ["one-bit", "patient-head", "no-flips", "all-off"])

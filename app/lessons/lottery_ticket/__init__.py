@@ -14,8 +14,9 @@ LESSON = Lesson(
         "Frankle and Carbin, *The Lottery Ticket Hypothesis: Finding Sparse, Trainable Neural Networks*, "
         "ICLR 2019. It is a hypothesis, not a theorem, and its tickets are trained.",
         "Masks that work on untrained weights come from later papers: Zhou, Lan, Liu and Yosinski, "
-        "*Deconstructing Lottery Tickets*, NeurIPS 2019; Ramanujan, Wortsman, Kembhavi, Farhadi and "
-        "Rastegari, *What's Hidden in a Randomly Weighted Neural Network?*, CVPR 2020.",
+        "*Deconstructing Lottery Tickets: Zeros, Signs, and the Supermask*, NeurIPS 2019; Ramanujan, "
+        "Wortsman, Kembhavi, Farhadi and Rastegari, *What's Hidden in a Randomly Weighted Neural "
+        "Network?*, CVPR 2020.",
     ),
     simplified=(
         "The paper's dense network has 300 and 100 hidden units, trains for 50,000 steps and loses a fifth "

@@ -6,7 +6,7 @@ from app.figures import marks, theme
 from app.figures.basics import axis, bars, figure
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
-from app.lessons.lottery_ticket.shared import TicketScene, round_labels
+from app.lessons.lottery_ticket.shared import TicketScene, by_round, round_labels
 from engine.continual.experiments.lottery_records import Cut
 from engine.continual.lottery_ticket import pruned
 from engine.continual.magnitude_pruning import survivors
@@ -51,12 +51,14 @@ def _trained(cuts: list[Cut], labels: list[str]) -> Panel:
         )
         steps.append(Step(label, traces, caption))
     tallest = max((c.kept + c.removed).max() / max(1, (c.kept + c.removed).sum()) for c in cuts)
-    last, shares = cuts[-1], axis("Share of the weights still in", 0, 1.05 * tallest, tickformat=".0%")
+    last, shares = cuts[-1], axis("Share of this round's weights", 0, 1.05 * tallest, tickformat=".0%")
     layout = {"barmode": "stack", "bargap": 0.05, **marks.top_legend(traceorder="normal")}
     return Panel(
         "Prune: the weights after training",
         figure([], axis("Trained value", last.edges[0], last.edges[-1]), shares, **layout),
-        table={"trained value": _middles(last.edges), "kept": last.kept, "pruned": last.removed},
+        table={"trained value": _middles(last.edges)}
+        | by_round("kept", [cut.kept for cut in cuts])
+        | by_round("pruned", [cut.removed for cut in cuts]),
         width=7,
         steps=steps,
         opening=0,
@@ -73,8 +75,8 @@ def _rewound(cuts: list[Cut], labels: list[str]) -> Panel:
             marks.curve(_middles(edges), layer, "The whole layer", theme.INK),
         ]
         caption = (
-            f"The survivors began **{cut.start_ratio:.2f} times** the layer's mean size, and "
-            f"**{cut.same_sign:.0%}** had kept their sign when ranked."
+            f"The survivors began at **{cut.start_ratio:.2f} times** the layer's mean size, and "
+            f"**{cut.same_sign:.0%}** ended training with their first sign."
         )
         steps.append(Step(label, traces, caption))
     shares = axis("Share of the weights", 0, 1.05 * tallest, tickformat=".0%")
@@ -83,7 +85,7 @@ def _rewound(cuts: list[Cut], labels: list[str]) -> Panel:
         figure(
             [], axis("Value before training", edges[0], edges[-1]), shares, bargap=0.05, **marks.top_legend()
         ),
-        table={"first value": _middles(edges), "kept": cuts[-1].rewound},
+        table={"first value": _middles(edges)} | by_round("kept", [cut.rewound for cut in cuts]),
         width=5,
         steps=steps,
         opening=0,
@@ -94,14 +96,13 @@ def maths(scene: TicketScene) -> str:
     cut = _cuts(scene)[0]
     gone, total = int(cut.removed.sum()), int((cut.removed + cut.kept).sum())
     return rf"""Each layer is pruned by rank: the share {scene.settings.prune:g} of its remaining
-weights with the least
-$|w|$ goes, and half that share in the output layer. The threshold $\tau$ is wherever that rank falls.
+weights with the least $|w|$ goes, and half that share in the output layer. The threshold $\tau$ is wherever
+that rank falls.
 
 $$m_{{ij}} = \begin{{cases}} 1 & |w_{{ij}}| > \tau \\ 0 & \text{{otherwise}} \end{{cases}}$$
 
 In round 1 this layer loses {gone:,} of {total:,} weights, and $\tau = {cut.threshold:.4f}$.
-The trained values
-are then thrown away: the ticket is only the mask and the first values."""
+The trained values are then thrown away: the ticket is only the mask and the first values."""
 
 
 VIEW = View("cut", "Prune and rewind", draw, maths, code=(survivors, pruned))

@@ -3,6 +3,7 @@
 from app.figures import marks, theme
 from app.figures.basics import bars, figure, named_axis, share_axis
 from app.figures.panel import Panel
+from app.figures.rivals import lead
 from app.lessons.lesson import View
 from app.lessons.lottery_ticket.shared import (
     ABOUT_EQUAL,
@@ -54,14 +55,12 @@ def _caption(results: dict[str, LotteryResult]) -> str:
     if len(results) < len(PRUNING):
         return "The other way of pruning is still to come."
     result = results["iterative"]
-    lead = result.accuracy[-1, 0] - results["one-shot"].accuracy[-1, 0]
-    winner = (
-        f"**{'iterative' if lead > 0 else 'one-shot'}** pruning is **{100 * abs(lead):.0f} points** ahead"
-    )
+    iterative, once = result.accuracy[-1, 0], results["one-shot"].accuracy[-1, 0]
+    verdict = "**about level** with" if abs(iterative - once) < ABOUT_EQUAL else lead(iterative, once)
+    cost = f"Finding its mask took **{len(result.levels)}** trainings, where one-shot pruning took one."
     return (
-        f"With {percent(result.left[-1])} of the weights left, "
-        f"{'the two are **about level**' if abs(lead) < ABOUT_EQUAL else winner}. The number of trainings "
-        f"needed to find that mask is **{len(result.levels)}** for iterative pruning and **1** for one-shot."
+        f"With **{percent(result.left[-1])}** of the weights left, iterative pruning is {verdict} one-shot. "
+        + (cost if len(result.levels) > 1 else "With one round they are the same method.")
     )
 
 
@@ -69,6 +68,9 @@ def _connected(results: dict[str, LotteryResult]) -> Panel:
     last = [result.levels[-1] for result in results.values()]
     names, shares = [PRUNING[way] for way in results], [level.connected[0] / level.weights for level in last]
     hatch = ["/" * (way == "one-shot") for way in results]
+    cut_off = ", ".join(
+        f"**{level.weights - level.connected[0]:,}** {way}" for way, level in zip(results, last, strict=True)
+    )
     return Panel(
         "Weights that can do any work",
         figure(
@@ -77,7 +79,7 @@ def _connected(results: dict[str, LotteryResult]) -> Panel:
             share_axis("On a path from pixel to output", showgrid=False),
             HEIGHT,
         ),
-        f"Of the last ticket's {last[0].weights:,} weights, these lie on an unbroken path.",
+        f"Of the last {last[0].weights:,} weights, those on no such path: {cut_off}.",
         {"pruning": names, "share on a path": shares},
         width=4,
     )

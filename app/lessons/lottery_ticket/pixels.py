@@ -3,10 +3,10 @@
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import NO_AXIS, colour_bar, figure, heatmap, picture_figure
+from app.figures.basics import NO_AXIS, Axis, colour_bar, figure, heatmap, picture_figure
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
-from app.lessons.lottery_ticket.shared import TicketScene, round_labels
+from app.lessons.lottery_ticket.shared import TicketScene, by_round, round_labels
 from engine.continual.experiments.lottery_records import busiest_share, by_pixel
 from engine.continual.lottery_ticket import shuffled
 
@@ -20,9 +20,9 @@ def draw(scene: TicketScene) -> list[Panel]:
     tops = [max(1, int(a.max()), int(b.max())) for a, b in zip(ticket, random, strict=True)]
     return [
         Panel(
-            "The mean image",
+            "The mean training image",
             picture_figure(scene.result.mean_image, HEIGHT),
-            "The mean of the training images.",
+            "Set it beside the two maps: their cells are the same pixels.",
             width=4,
         ),
         _counts(scene, "The ticket's weights from each pixel", ticket, tops),
@@ -31,7 +31,7 @@ def draw(scene: TicketScene) -> list[Panel]:
     ]
 
 
-def _image_axes(shape: tuple[int, ...]) -> tuple[dict, dict]:
+def _image_axes(shape: tuple[int, ...]) -> tuple[Axis, Axis]:
     x = NO_AXIS | {"range": [-0.5, shape[1] - 0.5], "constrain": "domain"}
     return x, NO_AXIS | {"range": [shape[0] - 0.5, -0.5], "scaleanchor": "x", "constrain": "domain"}
 
@@ -57,7 +57,7 @@ def _counts(scene: TicketScene, title: str, counts: list[np.ndarray], tops: list
     return Panel(
         title,
         figure([], *_image_axes(counts[0].shape), HEIGHT, margin={"r": 70}),
-        table={"row": row, "column": column, "weights": counts[-1].ravel()},
+        table={"row": row, "column": column} | by_round("weights", counts),
         width=4,
         steps=steps,
         opening=len(steps) // 2,
@@ -83,10 +83,10 @@ def _units(scene: TicketScene) -> Panel:
         units = level.units[:, :, busiest].astype(np.float32)
         reach = float(np.nanmax(np.abs(units), initial=1e-6))
         key = colour_bar("Weight", tickvals=[-reach, 0, reach], tickformat=".2f")
+        fed = np.isfinite(level.units).any(axis=(0, 1))
         caption = (
             f"These units keep **{np.isfinite(units).mean():.1%}** of their pixels; grey ones are pruned. "
-            f"Of all {level.units.shape[2]} units, "
-            f"**{np.isnan(level.units).all(axis=(0, 1)).sum()}** have no input left."
+            f"Units that still have an input: **{fed.sum()} of {len(fed)}**."
         )
         steps.append(Step(label, [heatmap(strip(units), -reach, reach, colorbar=key)], caption))
     return Panel(
@@ -106,8 +106,7 @@ $$c_i = \sum_j m_{{ij}}$$
 
 In the last round both masks have $\sum_i c_i = {last.ticket_pixels.sum()}$. The ticket's largest $c_i$ is
 {last.ticket_pixels.max()} and the random mask's is {last.random_pixels.max()}.
-The two maps share a scale, which
-shrinks from round to round."""
+The two maps share a scale, which is set anew in each round."""
 
 
 VIEW = View("pixels", "Surviving weights", draw, maths, code=(by_pixel, busiest_share, shuffled))

@@ -30,6 +30,11 @@ def round_labels(result: LotteryResult) -> list[str]:
     return [f"Round {k}: {percent(left)} left" for k, left in enumerate(result.left[1:], start=1)]
 
 
+def by_round(name: str, columns: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    """Table columns for every round, since the player may stand at any."""
+    return {f"{name}, round {k}": column.ravel() for k, column in enumerate(columns, start=1)}
+
+
 def sparsity_axis(result: LotteryResult, **more: object) -> Axis:
     """One place a round, which is close to a logarithmic scale of the weights left."""
     every = 1 + len(result.levels) // 10

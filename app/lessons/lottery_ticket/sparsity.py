@@ -5,6 +5,7 @@ import numpy as np
 from app.figures import marks, theme
 from app.figures.basics import axis, figure
 from app.figures.panel import Panel, Step, Trace
+from app.figures.rivals import lead
 from app.lessons.lesson import View
 from app.lessons.lottery_ticket.shared import (
     ABOUT_EQUAL,
@@ -57,14 +58,16 @@ def _against_sparsity(result: LotteryResult) -> Panel:
 
 def _caption(result: LotteryResult, k: int) -> str:
     ticket, reinitialised, _ = result.accuracy[k]
-    lead, held = ticket - reinitialised, min(k, holds_until(result))
-    verdict = f"is **{100 * abs(lead):.0f} points {'ahead of' if lead > 0 else 'behind'}**"
+    held = min(k, holds_until(result))
+    verdict = (
+        "**about level** with" if abs(ticket - reinitialised) < ABOUT_EQUAL else lead(ticket, reinitialised)
+    )
     reach = f"down to **{percent(result.left[held])}**" if held else "only until the first cut"
     reach = "in **every round so far**" if held == k else reach
     return (
-        f"With **{percent(result.left[k])}** of the weights left, the rewound ticket "
-        f"{'is **about level with**' if abs(lead) < ABOUT_EQUAL else verdict} the same mask reinitialised. "
-        f"It keeps up with the dense network's {result.dense_curve[-1]:.0%}, to within two points, {reach}."
+        f"With **{percent(result.left[k])}** of the weights left, the rewound ticket is {verdict} the same "
+        f"mask reinitialised. It keeps up with the dense network's {result.dense_curve[-1]:.0%}, to within "
+        f"two points, {reach}."
     )
 
 
@@ -81,7 +84,7 @@ def _against_time(result: LotteryResult) -> Panel:
     ]
     return Panel(
         "Training in this round",
-        figure([dense], axis("Steps", 0, 1.03 * result.steps[-1]), ACCURACY, HEIGHT, margin=TOP),
+        figure([dense], axis("Training steps", 0, 1.03 * result.steps[-1]), ACCURACY, HEIGHT, margin=TOP),
         table={"step": np.array(result.steps), "Dense": result.dense_curve}
         | dict(zip(NETWORKS, result.levels[-1].curves, strict=True)),
         width=4,
@@ -100,9 +103,12 @@ def maths(scene: TicketScene) -> str:
     )
     table = "\n".join(f"| {name} | ${start}$ | {end:.1%} | {count:,} |" for name, start, end, count in rows)
     kept = 1 - settings.prune
-    return rf"""Train from the random weights $\theta_0$, and prune the smallest to get a mask $m$.
-Then **rewind**: train
-again from $m \odot \theta_0$. After {settings.rounds} rounds a hidden layer keeps
+    return rf"""The hypothesis, which is unproven, says that a large random network hides a small one that
+learns as well and as quickly on its own. If so, one network has room for many tasks, each a cheap binary
+mask, and need not grow as a progressive network does.
+
+To find such a ticket, train from the random weights $\theta_0$, and prune the smallest to get a mask $m$.
+Then **rewind**: train again from $m \odot \theta_0$. After round {settings.rounds} a hidden layer keeps
 ${kept:g}^{{{settings.rounds}}} = {kept**settings.rounds:.4f}$ of its weights;
 the network keeps {last.weights:,}.
 

@@ -53,16 +53,16 @@ def _without_masks(result: PackNetResult) -> Panel:
     else:
         caption = "Here **no task falls** when later tasks' weights are left in."
     rows = np.arange(len(names))
-    look: dict[str, Any] = {"across": True, "width": 0.42}
+    look: dict[str, Any] = {"form": ".1%", "across": True, "width": 0.42}
     traces = [
-        bars(rows - 0.21, masked, theme.CHOSEN, ".0%", name="Zeroed, as in PackNet", **look),
-        bars(rows + 0.21, unmasked, theme.PLAIN, ".0%", name="Left in", hatch="/", **look),
+        bars(rows - 0.21, masked, theme.CHOSEN, name="Zeroed, as in PackNet", **look),
+        bars(rows + 0.21, unmasked, theme.PLAIN, name="Left in", hatch="/", **look),
     ]
     return Panel(
         "Why later tasks' weights are zeroed",
         figure(
             traces,
-            share_axis("Test accuracy, task label given"),
+            share_axis("Test accuracy, task label given", range=[0, 1.15]),
             named_axis("Task", names, downwards=True),
             HEIGHT,
             barmode="overlay",

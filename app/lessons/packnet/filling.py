@@ -6,7 +6,7 @@ import numpy as np
 
 from app.figures import theme
 from app.figures.basics import bars, figure, literal, named_axis, share_axis
-from app.figures.marks import words
+from app.figures.marks import top_legend, words
 from app.figures.panel import Panel, Step
 from app.lessons.lesson import View
 from app.lessons.packnet.shared import PackScene, share_text
@@ -16,11 +16,12 @@ from engine.continual.experiments.packnet import PackNetSettings
 from engine.continual.experiments.packnet_records import Snapshot
 
 TASKS = 10
-HEIGHT = 390
+HEIGHT = 410
+TOP = {"t": 34}  # the same in both panels, so that their axes line up
 
 
 def runs(settings: PackNetSettings) -> dict[str, PackNetSettings]:
-    return {"this": settings.but(stream="permuted", tasks=TASKS, start="random")}
+    return {"this": settings.but(stream="permuted", tasks=TASKS, start="random-dense")}
 
 
 def draw(scene: PackScene) -> list[Panel]:
@@ -42,7 +43,16 @@ def _room(frozen: list[Snapshot]) -> Panel:
         traces = [
             bars(columns, shares[:count, task], theme.task_colour(task), **look) for task in range(count)
         ]
-        traces.append(bars(columns, shares[:count, -1], theme.MASKED, hatch="/", **look))
+        traces.append(
+            bars(
+                columns,
+                shares[:count, -1],
+                theme.MASKED,
+                name="Free (the % above each bar)",
+                hatch="/",
+                **look,
+            )
+        )
         free = words([(k, 1.05, literal(share_text(shares[k, -1]).removesuffix("%"))) for k in range(count)])
         left = f"**{now.owned[-1]:,}** are still free" if now.owned[-1] else "the network is **full**"
         if now.owned[-1] and count == TASKS:
@@ -53,14 +63,15 @@ def _room(frozen: list[Snapshot]) -> Panel:
         return Step(_label(now), [*traces, free], caption)
 
     return Panel(
-        "A band for each task; above, the % still free",
+        "The weights, by the task that owns them",
         figure(
             [],
             named_axis("After task", names),
             share_axis("Share of the weights"),
             HEIGHT,
             barmode="stack",
-            showlegend=False,
+            margin=TOP,
+            **top_legend(),
         ),
         table={"task": names, "weights kept": frozen[-1].owned[:-1], "share free after it": shares[:, -1]},
         width=6,
@@ -82,7 +93,7 @@ def _accuracy(frozen: list[Snapshot]) -> Panel:
 
     return Panel(
         "Accuracy, task label given",
-        figure([], named_axis("Task", names), share_axis("Test accuracy"), HEIGHT),
+        figure([], named_axis("Task", names), share_axis("Test accuracy"), HEIGHT, margin=TOP),
         table={"task": names, "accuracy, task label given": scores},
         width=6,
         steps=[step(snapshot) for snapshot in frozen],
@@ -96,8 +107,8 @@ def maths(scene: PackScene) -> str:
         rf"$$n_t \approx (1 - p)\,p^{{t-1}} N \qquad n_1 = {last.owned[0]} \qquad"
         rf" n_{{{TASKS}}} \approx {1 - p:g} \times {p:g}^{{{TASKS - 1}}} \times {last.owned.sum()},"
         rf"\text{{ counted as }} {last.owned[-2]}$$"
-        "\n\nWeights come whole, so in time a layer has none left. A task that comes later still reads every "
-        "frozen weight and trains its own head, but can change nothing else."
+        "\n\nWeights come whole, so in time a task's share rounds to none. It then still reads every frozen "
+        "weight and trains its own head, but keeps nothing else."
     )
 
 

@@ -32,7 +32,7 @@ def _full(scene: PackScene) -> Outcome:
 
 
 def _few_images(scene: PackScene) -> Outcome:
-    random, pretrained = (scene.results[start].grid[-1].mean() for start in ("random-cnn", "pretrained"))
+    random, pretrained = (scene.results[start].grid[-1].mean() for start in ("random-cnn", "pretrained-cnn"))
     return Outcome(
         pretrained > random + 0.03,
         f"With the task label given, a pretrained start scores {pretrained:.0%}, a random one {random:.0%}.",

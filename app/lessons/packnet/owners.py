@@ -1,5 +1,7 @@
 """The main picture: who owns each weight, and what is still free, stage by stage."""
 
+from typing import Any
+
 import numpy as np
 
 from app.figures import theme
@@ -58,7 +60,7 @@ def _cells(now: Snapshot, layer: Layer, before: Layer) -> list[Trace]:
     return [tiles, _marks(moving, look | {"line": {"width": 0}}), _marks(pruned, cross)]
 
 
-def _marks(where: np.ndarray, marker: dict) -> Trace:
+def _marks(where: np.ndarray, marker: dict[str, Any]) -> Trace:
     rows, columns = np.array(np.nonzero(where), np.uint8)
     return dots(columns, rows, marker)
 
@@ -66,8 +68,10 @@ def _marks(where: np.ndarray, marker: dict) -> Trace:
 def _caption(now: Snapshot, before: Snapshot) -> str:
     task, own = f"Task {now.task + 1}", now.owned[now.task]
     score = f"**{now.accuracy:.1%}**, task label given"
-    if now.stage == "prune":
+    if now.stage == "prune" and before.owned[now.task]:
         gone = before.owned[now.task] - own
+        if not gone:
+            return f"{task} gives up **nothing**, and keeps all **{own:,}** weights. It scores {score}."
         return (
             f"{task} gives up its **{gone:,}** smallest weights (crosses) and keeps **{own:,}**. "
             f"Its accuracy goes from {before.accuracy:.1%} to {score}."
@@ -109,10 +113,8 @@ def _shares(snapshots: list[Snapshot], tasks: int) -> Panel:
             caption = "The network is **full**."
         return Step(stage_label(now), [trace], caption)
 
-    last, scale = (
-        snapshots[-1],
-        share_axis("Share of all layers' weights", tickvals=[0, 0.5, 1], range=[0, 1.2]),
-    )
+    last = snapshots[-1]
+    scale = share_axis("Share of all layers' weights", tickvals=[0, 0.5, 1], range=[0, 1.2])
     return Panel(
         "Owned and free",
         figure([], scale, named_axis("", names, downwards=True)),
@@ -130,8 +132,9 @@ def maths(scene: PackScene) -> str:
         "tasks, and moves only its own:\n\n"
         r"$$y = \bigl(W \odot [\,o \le t\,]\bigr)\,x + b \qquad "
         r"\frac{\partial L}{\partial W} \leftarrow \frac{\partial L}{\partial W} \odot [\,o = t\,]$$"
-        "\n\nThe biases $b$ freeze after task 1. A task takes all that is free and gives back a share $p$ of "
-        "it, so the free share shrinks by the same factor each time:\n\n"
+        "\n\nSo a task can build on what earlier tasks learned, which Piggyback's fixed weights rule out. "
+        "The biases $b$ freeze after task 1. A task takes all that is free and gives back a share $p$ of it, "
+        "so the free share shrinks by the same factor each time:\n\n"
         rf"$$\text{{free}} \approx p^{{{tasks}}} = {p:g}^{{{tasks}}} = {p**tasks:.4f} \qquad"
         rf" \text{{counted: }} \frac{{{last.owned[-1]}}}{{{last.owned.sum()}}} = {last.shares[-1]:.4f}$$"
     )

@@ -31,28 +31,17 @@ def _histogram(stages: list[Snapshot], layer: int) -> Panel:
         return bars(centres, counts, colour, name=name, width=0.9 * width, textposition="none", hatch=hatch)
 
     def step(now: Snapshot) -> Step:
-        own = columns(now.layers[layer].counts, theme.task_colour(task), f"Task {task + 1}'s")
-        if now.stage == "train":
-            traces, caption = (
-                [own],
-                f"After training, task {task + 1} holds **{had:,}** weights in this layer.",
-            )
-        else:
-            traces = [columns(dense.counts - cut.counts, theme.MASKED, "Pruned", "/"), own]
-            caption = f"The **{had - kept:,}** weights nearest zero are pruned, and **{kept:,}** are kept"
-            caption += f": those of size **{cut.smallest:.3f}** or more." if kept else "."
-            if now.stage != "prune" and kept:
-                caption = f"Retraining moves only the **{kept:,}** that were kept, and then they are frozen."
-                caption += " The pruned ones are drawn where they were; they are now zero." * bool(had - kept)
-        if not had:
-            caption = f"This layer was **full** before task {task + 1} came, so there is nothing to prune."
+        own = columns(now.layers[layer].counts, theme.task_colour(task), f"Task {task + 1}")
+        pruned = columns(dense.counts - cut.counts, theme.MASKED, "Pruned", "/")
+        traces = [own] if now.stage == "train" else [pruned, own]
         lines = [
             {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
             | {"line": {"color": theme.INK, "dash": "dot", "width": 1.5}}
             for x in (-cut.smallest, cut.smallest)
             if 0 < kept < had
         ]
-        return Step(stage_label(now), traces, caption, {"annotations": stage_strip(now), "shapes": lines})
+        layout = {"annotations": stage_strip(now), "shapes": lines}
+        return Step(stage_label(now), traces, _caption(now, had, kept, cut.smallest), layout)
 
     tallest = max(1, *((s.layers[layer].counts + dense.counts - cut.counts).max() for s in stages[1:]))
     frame = figure(
@@ -67,6 +56,26 @@ def _histogram(stages: list[Snapshot], layer: int) -> Panel:
     table = {"weight": centres} | {f"after {s.stage}": s.layers[layer].counts for s in stages[:3]}
     steps = [step(snapshot) for snapshot in stages]
     return Panel("The task's weights, and the cut", frame, table=table, width=8, steps=steps, opening=1)
+
+
+def _caption(now: Snapshot, had: int, kept: int, smallest: float) -> str:
+    if not had:
+        return f"This layer was **full** before task {now.task + 1} came, so there is nothing to prune."
+    if now.stage == "train":
+        return f"After training, task {now.task + 1} holds **{had:,}** weights in this layer."
+    if kept == had:
+        return f"**Nothing is pruned**: the task keeps all **{kept:,}** of its weights in this layer."
+    if not kept:
+        return f"**All {had:,}** are pruned, so the task keeps nothing of this layer."
+    if now.stage == "prune":
+        return (
+            f"The **{had - kept:,}** weights nearest zero are pruned, and **{kept:,}** are kept: "
+            f"those of size **{smallest:.3f}** or more."
+        )
+    return (
+        f"Retraining moves only the **{kept:,}** that were kept, and then they are frozen. "
+        "The pruned ones are drawn where they were; they are now zero."
+    )
 
 
 def _accuracy(stages: list[Snapshot]) -> Panel:
@@ -104,13 +113,15 @@ def _change(gain: float) -> str:
 def maths(scene: PackScene) -> str:
     stages, layer = _stages(scene), pick_layer(scene)
     had, kept = (snapshot.layers[layer].owned[snapshot.task] for snapshot in stages[:2])
+    epochs, more = scene.settings.epochs, packnet.retraining_epochs(scene.settings.epochs)
     return (
         "In each layer, the task's own $n$ weights are ranked by $|W_{ij}|$ and the lowest $pn$ are set to "
         "zero. Earlier tasks' weights take no part in the ranking.\n\n"
         rf"$$\operatorname{{round}}(p\,n) = \operatorname{{round}}({scene.settings.prune:g} \times {had})"
         rf" = {had - kept} \text{{ pruned}}, \qquad {kept} \text{{ kept}}$$"
-        "\n\nRetraining then takes half as many epochs, rounded up, so a task costs about one and a half "
-        "times as much as plain fine-tuning."
+        "\n\nRetraining then takes half as many epochs, rounded up. So a task costs "
+        f"$({epochs} + {more}) / {epochs} = {(epochs + more) / epochs:.2g}$ times as much as plain "
+        "fine-tuning."
     )
 
 

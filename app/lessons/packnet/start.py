@@ -13,7 +13,7 @@ from engine.continual import backbone
 from engine.continual.experiments import packnet as packnet_experiment
 from engine.continual.experiments.packnet import STARTS, PackNetSettings
 
-LOOKS = {"random-cnn": (-0.2, theme.PLAIN, "/"), "pretrained": (0.2, theme.CHOSEN, "")}
+LOOKS = {"random-cnn": (-0.2, theme.PLAIN, "/"), "pretrained-cnn": (0.2, theme.CHOSEN, "")}
 MOMENTS = {"retrain": "After retraining", "prune": "Just after pruning", "train": "Before pruning"}
 
 
@@ -45,7 +45,7 @@ def draw(scene: PackScene) -> list[Panel]:
     ]
     return [
         Panel(
-            f"Accuracy on {runs(scene.settings)['pretrained'].stream} tasks, task label given",
+            f"Accuracy on {runs(scene.settings)['pretrained-cnn'].stream} tasks, task label given",
             figure(traces, named_axis("Task", names), share_axis("Test accuracy"), 390, barmode="overlay"),
             _caption({start: values.mean() for start, values in scores.items()}, scene.settings.dataset),
             {"task": names} | {STARTS[start]: values for start, values in scores.items()},
@@ -56,7 +56,7 @@ def draw(scene: PackScene) -> list[Panel]:
 def _caption(means: dict[str, float], dataset: str) -> str:
     if len(means) == 1:
         return " ".join(f"{STARTS[start]}: **{mean:.1%}** on average." for start, mean in means.items())
-    random, pretrained = means["random-cnn"], means["pretrained"]
+    random, pretrained = means["random-cnn"], means["pretrained-cnn"]
     return (
         f"Pretrained on {backbone.SOURCES[backbone.source_for(dataset)]}, the CNN averages "
         f"**{pretrained:.1%}**, {against(pretrained - random)} the {random:.1%} of a random start."
@@ -66,7 +66,7 @@ def _caption(means: dict[str, float], dataset: str) -> str:
 def maths(scene: PackScene) -> str:
     first = scene.result.snapshots[1]
     return (
-        "The two runs differ in where $W$ and $b$ start, and their heads are drawn at random. Task 1 trains "
+        "Both runs have the same CNN and the same batches; only the starting values differ. Task 1 trains "
         "all the weights and prunes:\n\n"
         rf"$${first.owned.sum()} \text{{ weights}} = {first.owned[0]} \text{{ kept}} + {first.owned[-1]}"
         r"\text{ set to zero}$$"

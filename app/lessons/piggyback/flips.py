@@ -36,14 +36,14 @@ def _changes(flips: Flips, colour: str, shown: list[int]) -> Panel:
 
     def caption(step: int) -> str:
         if first is None or step < first:
-            return "**No bit has flipped**, since no score has crossed the threshold."
+            return "**No bit has flipped** so far, since no score has crossed the threshold."
         off, on = flips.went_off[: step + 1].sum(), flips.came_on[: step + 1].sum()
-        return f"The first flip is at step **{first}**. So far **{off:,}** go to 0 and **{on:,}** to 1."
+        return f"The first flip is at step **{first}**. Flips so far: **{off:,}** off and **{on:,}** on."
 
     look: dict[str, Any] = {"textposition": "none", "width": 0.9}
     traces = [
-        bars(steps, flips.went_off, theme.PLAIN, name="Switched off", **look),
-        bars(steps, flips.came_on, colour, name="Switched on", hatch="/", **look),
+        bars(steps, flips.went_off, theme.PLAIN, name="Switched off", hatch="/", **look),
+        bars(steps, flips.came_on, colour, name="Switched on", **look),
     ]
     tallest = max(4, 1.05 * (flips.went_off + flips.came_on).max())
     across = axis("Training step", -0.5, shown[-1] + 0.5, zeroline=False, tickformat="d")
@@ -87,8 +87,8 @@ def maths(scene: PiggybackScene) -> str:
         "however large the gradient is. So the quickest score reaches the threshold after about\n\n"
         rf"$$\frac{{|m^r_0 - \tau|}}{{\eta}} = \frac{{|{piggyback.FIRST_SCORE} - ({settings.threshold:g})|}}"
         rf"{{{settings.lr:g}}} = {gap / settings.lr:.0f} \text{{ steps}}$$"
-        f"\n\nThis task took {len(flips.off) - 1} steps, and {seen}. A weight that is off still gets a "
-        "gradient for its score, so it can come back."
+        f"\n\nThis task trained up to step {len(flips.off) - 1}, and {seen}. A weight that is off still "
+        "gets a gradient for its score, so it can come back."
     )
 
 

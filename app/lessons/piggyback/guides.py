@@ -10,7 +10,7 @@ def _accuracy(scene: PiggybackScene, *ways: str) -> list[float]:
 
 
 def _one_bit(scene: PiggybackScene) -> Outcome:
-    head, masked, tuned = _accuracy(scene, "head", "piggyback", "fine-tuned")
+    head, masked, tuned = _accuracy(scene, "head_only", "piggyback", "fine_tuned")
     return Outcome(
         masked > head + 0.01 and tuned - masked < masked - head,
         f"With the task label given, the head alone scores {head:.1%}, Piggyback {masked:.1%} and "
@@ -19,7 +19,7 @@ def _one_bit(scene: PiggybackScene) -> Outcome:
 
 
 def _patient_head(scene: PiggybackScene) -> Outcome:
-    head, patient, masked = _accuracy(scene, "head", "patient head", "piggyback")
+    head, patient, masked = _accuracy(scene, "head_only", "patient_head", "piggyback")
     return Outcome(
         patient > head + 0.01 and patient > masked - 0.007,
         f"With the task label given, the head goes from {head:.1%} to {patient:.1%}. "
@@ -30,7 +30,7 @@ def _patient_head(scene: PiggybackScene) -> Outcome:
 def _no_flips(scene: PiggybackScene) -> Outcome:
     flips = scene.result.flips
     count = sum(int(task.went_off.sum() + task.came_on.sum()) for task in flips)
-    head, masked = _accuracy(scene, "head", "piggyback")
+    head, masked = _accuracy(scene, "head_only", "piggyback")
     return Outcome(
         count == 0 and abs(masked - head) < 0.002,
         f"In {len(flips[0].off) - 1} steps a task, {count:,} bits flip. With the task label given, Piggyback "
@@ -39,7 +39,7 @@ def _no_flips(scene: PiggybackScene) -> Outcome:
 
 
 def _all_off(scene: PiggybackScene) -> Outcome:
-    head, masked = _accuracy(scene, "head", "piggyback")
+    head, masked = _accuracy(scene, "head_only", "piggyback")
     off = scene.result.snapshots[-1].off.sum() / scene.result.sizes.sum()
     return Outcome(
         masked < 0.7 and head > masked + 0.2,
@@ -52,11 +52,11 @@ GUIDES = (
     Guide(
         "one-bit",
         "A mask has one bit for each weight, and fine-tuning has 32. Trained as long, where does it land?",
-        ("Nearer the head alone", "Nearer fine-tuning"),
+        ("Near the head alone", "Near fine-tuning, or above it"),
         expected=1,
         link={"view": "rivals"},
         outcome=_one_bit,
-        why="Switching a weight off is a large change to its filter, and there are thousands to choose. "
+        why="A flip removes a whole weight at once, while fine-tuning at this small rate only nudges each. "
         "A head alone has to take the features as they come.",
     ),
     Guide(
@@ -67,17 +67,17 @@ GUIDES = (
         link={"view": "rivals"},
         outcome=_patient_head,
         why="The fixed features are good enough to tell two digits apart; one epoch is too short for the "
-        "head to finish learning. On tasks this easy, the mask buys speed rather than a higher ceiling.",
+        "head to finish learning. On tasks this easy, the mask's lead is only a quicker start.",
     ),
     Guide(
         "no-flips",
-        "Use the paper's learning rate of 0.0001 for 25 steps a task. How many bits flip?",
-        ("A third as many as before", "Not one"),
+        "Use the paper's learning rate of 0.0001, a quarter of the usual one here. How many bits flip?",
+        ("A quarter as many", "Not one"),
         expected=1,
-        link={"view": "flips", "lr": 0.0001, "batch_size": 32},
+        link={"view": "flips", "lr": 0.0001},
         outcome=_no_flips,
         why="A score has 0.005 to fall, and Adam moves it about 0.0001 a step, so the first flip needs about "
-        "50 steps. Until then Piggyback is just a head on the fixed backbone.",
+        "50 steps. This run is over sooner, so Piggyback is just a head on the fixed backbone.",
         shows_failure=True,
     ),
     Guide(
@@ -88,7 +88,7 @@ GUIDES = (
         link={"threshold": 0.015},
         outcome=_all_off,
         why="With every weight off, the image reaches no later layer and no gradient reaches an earlier one. "
-        "The layers would have to wake one after another, and the run is over before they do.",
+        "The last layer sees the same input for every image, so its scores have nothing to learn from.",
         shows_failure=True,
     ),
 )

@@ -17,7 +17,6 @@ from engine.continual import piggyback
 from engine.continual.experiments.piggyback import PiggybackResult
 from engine.continual.experiments.piggyback_records import SAMPLE, Snapshot
 from engine.continual.masked_network import MaskedNetwork
-from engine.continual.supsup import Supermask
 
 WIDTH, STRIDE = 0.226, 0.258  # of a matrix, and from one to the next, as shares of the figure
 GAPS = {"xgap": 1, "ygap": 1}
@@ -96,8 +95,9 @@ def _frame(weights: Trace, threshold: float) -> go.Figure:
         paper | {"text": text, "x": k * STRIDE + WIDTH / 2, "y": 1, "yanchor": "bottom"}
         for k, text in enumerate(titles)
     ]
-    notes += [paper | {"text": "→", "x": k * STRIDE - (STRIDE - WIDTH) / 2, "y": 0.5} for k in (2, 3)]
-    key = {"text": "1 keeps a weight, 0 switches it off", "font": {"color": theme.MUTED}}
+    arrow = paper | {"text": "→", "y": 0.5, "font": {"size": 22}}
+    notes += [arrow | {"x": k * STRIDE - (STRIDE - WIDTH) / 2} for k in (2, 3)]
+    key = {"text": "1 keeps a weight; 0 turns it off (×)", "font": {"color": theme.MUTED}}
     notes.append(paper | key | {"x": 2 * STRIDE + WIDTH / 2, "y": 0, "yanchor": "top", "yshift": -6})
     return figure(
         [weights],
@@ -126,7 +126,7 @@ def _caption(result: PiggybackResult, now: Snapshot, layer: int) -> str:
     caption = f"At step {now.moment.step}, task {task + 1}'s mask switches off {share}."
     if now.moment.done < 1:
         return f"{caption} Only the scores and the head learn."
-    masked, head = (result.ways[way].accuracy[task] for way in ("piggyback", "head"))
+    masked, head = (result.ways[way].accuracy[task] for way in ("piggyback", "head_only"))
     return (
         f"{caption} With the task label given it scores **{masked:.1%}**, {against(masked - head)} "
         "a head trained alone for as long."
@@ -138,9 +138,10 @@ def maths(scene: PiggybackScene) -> str:
     last, weights, threshold = snapshots[-1], scene.result.weights[layer], scene.settings.threshold
     lowest = np.unravel_index(last.scores[layer].argmin(), SAMPLE)
     return (
-        "Each weight has a real score $m^r$. The forward pass uses only the mask that the scores give:\n\n"
+        "A bit cannot move by a small step, so gradient descent cannot train it. Each weight therefore has a "
+        "real score $m^r$, and the forward pass uses only the mask that the scores give:\n\n"
         rf"$$m_{{ji}} = [\,m^r_{{ji}} \ge \tau\,], \quad \tau = {threshold:g} \qquad y = (W \odot m)\,x + b$$"
-        "\n\nA step has no slope, so the backward pass hands the mask's gradient straight to the scores:\n\n"
+        "\n\nThe threshold has no slope, so the backward pass hands the mask's gradient to the scores:\n\n"
         r"$$\frac{\partial L}{\partial m^r_{ji}} \approx \frac{\partial L}{\partial m_{ji}}"
         r" = \frac{\partial L}{\partial y_j}\, W_{ji}\, x_i$$"
         f"\n\nThe lowest score in the picture ends at ${last.scores[layer][lowest]:.4f}$, so its bit is "
@@ -148,5 +149,5 @@ def maths(scene: PiggybackScene) -> str:
     )
 
 
-CODE = (piggyback.binary_mask, Supermask, piggyback.Piggyback, MaskedNetwork.features)
+CODE = (piggyback.binary_mask, piggyback.Piggyback, MaskedNetwork.features)
 VIEW = View("mask", "The mask", draw, maths, CODE, runs, HIDES)

@@ -1,4 +1,4 @@
-"""Piggyback between a head alone and full fine-tuning, in accuracy and in bytes."""
+"""Piggyback beside a head alone and full fine-tuning, in accuracy and in bytes."""
 
 import numpy as np
 
@@ -8,15 +8,15 @@ from app.figures.panel import Panel
 from app.lessons.continual import task_names
 from app.lessons.lesson import View
 from app.lessons.piggyback.shared import HIDES, PiggybackScene
-from app.lessons.task_words import against
+from app.lessons.task_words import against, numbers
 from engine.continual import piggyback_rivals
 from engine.continual.experiments.piggyback import PATIENCE, PiggybackSettings, mask_bytes
 
 WAYS = {
-    "head": "Head only",
-    "patient head": f"Head, {PATIENCE}× as long",
+    "head_only": "Head alone",
+    "patient_head": f"Head, {PATIENCE}× as long",
     "piggyback": "Piggyback",
-    "fine-tuned": "Fine-tuned copy",
+    "fine_tuned": "Fine-tuned copy",
 }
 COLOURS = [theme.CHOSEN if way == "piggyback" else theme.PLAIN for way in WAYS]
 
@@ -27,30 +27,29 @@ def runs(settings: PiggybackSettings) -> dict[str, PiggybackSettings]:
 
 def draw(scene: PiggybackScene) -> list[Panel]:
     result, names = scene.result, list(WAYS.values())
-    options = {0: "Mean of all", **dict(enumerate(task_names(result.task_names), start=1))}
-    task = scene.choice("scored", "Task", options)
+    each = dict(zip(numbers(len(result.task_names)), task_names(result.task_names), strict=True))
+    task = scene.choice("task", "Task", {"all": "Mean of all", **each})
     ways = [result.ways[way] for way in WAYS]
-    accuracy = [float(way.accuracy[task - 1] if task else way.accuracy.mean()) for way in ways]
+    accuracy = [float(way.accuracy.mean() if task == "all" else way.accuracy[int(task) - 1]) for way in ways]
     sizes = np.array([way.bytes_a_task for way in ways])
-    head, patient, masked, tuned = accuracy
-    errors, labels = 1 - np.array(accuracy), [f"{share:.1%} right" for share in accuracy]
+    head, _, masked, tuned = accuracy
+    errors = 1 - np.array(accuracy)
     rows, down = np.arange(len(names)), named_axis("", names, downwards=True)
     return [
         Panel(
             "Mistakes, task label given",
             figure(
-                [bars(rows, errors, COLOURS, across=True, width=0.6, text=labels, texttemplate="%{text}")],
-                axis("Test images wrong", 0, max(0.01, 1.4 * errors.max()), tickformat=".1~%", nticks=5),
+                [bars(rows, errors, COLOURS, ".1%", across=True, width=0.6)],
+                axis("Test images wrong", 0, max(0.01, 1.2 * errors.max()), tickformat=".1~%", nticks=5),
                 down,
             ),
-            f"Piggyback's accuracy is {against(masked - head)} the head alone, "
-            f"{against(masked - patient)} a head trained {PATIENCE} times as long, and "
-            f"{against(masked - tuned)} fine-tuning.",
+            f"Piggyback's accuracy is **{masked:.1%}**: {against(masked - head)} the head alone, and "
+            f"{against(masked - tuned)} a copy fine-tuned for as long.",
             {"way": names, "accuracy, task label given": accuracy},
             width=6,
         ),
         Panel(
-            "Bytes a task, beside the shared backbone",
+            "What each task adds to the shared backbone",
             figure(
                 [bars(rows, sizes / 1000, COLOURS, ".1f", across=True, width=0.6)],
                 axis("Kilobytes", 0, 1.18 * sizes.max() / 1000),
@@ -66,11 +65,11 @@ def draw(scene: PiggybackScene) -> list[Panel]:
 
 def maths(scene: PiggybackScene) -> str:
     weights, ways = scene.result.sizes.sum(), scene.result.ways
-    head, masked, tuned = (ways[way].bytes_a_task for way in ("head", "piggyback", "fine-tuned"))
+    head, masked, tuned = (ways[way].bytes_a_task for way in ("head_only", "piggyback", "fine_tuned"))
     return (
-        "All four start from the same heads and use the same rate and batch size. The scores are "
-        "thrown away, which leaves a bit for each weight, where a copy needs 32 for each weight and bias:"
-        "\n\n"
+        "All four start from the same heads and use one learning rate, which may not suit them all. "
+        "The scores are thrown away, which leaves a bit for each weight, where a copy needs 32 for each "
+        "weight and bias:\n\n"
         rf"$$\text{{Piggyback: }} {head:.0f} + \frac{{{weights}}}{{8}} = {masked:.0f} \text{{ bytes}} \qquad"
         rf" \text{{fine-tuning: }} {head:.0f} + 4 \times {(tuned - head) / 4:.0f} = {tuned:.0f}"
         r" \text{ bytes}$$"

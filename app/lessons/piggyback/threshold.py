@@ -1,11 +1,13 @@
 """A task's finished scores, cut at other thresholds without training again."""
 
+from typing import Any
+
 import numpy as np
 
 from app.figures import theme
 from app.figures.basics import Axis, axis, bars, figure, share_axis
 from app.figures.marks import curve
-from app.figures.panel import Panel, Step
+from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
 from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
 from app.lessons.task_words import against, pick_task
@@ -22,7 +24,7 @@ def draw(scene: PiggybackScene) -> list[Panel]:
     return [_scores(trained, theme.task_colour(task), cuts, own), _accuracy(trained, task, cuts, own)]
 
 
-def _step(cut: float, own: float, traces: list, caption: str) -> Step:
+def _step(cut: float, own: float, traces: list[Trace], caption: str) -> Step:
     line = {"type": "line", "x0": cut, "x1": cut, "yref": "paper", "y0": 0, "y1": 1}
     line |= {"line": {"color": theme.CHOSEN, "width": 2}}
     return Step(f"Threshold {cut:g}" + ", as trained" * (cut == own), traces, caption, {"shapes": [line]})
@@ -37,10 +39,10 @@ def _scores(trained: TrainedTask, colour: str, cuts: list[float], own: float) ->
     scores = trained.all_scores()
     ends = min(cuts[0], float(scores.min())), max(cuts[-1], float(scores.max()))
     counts, edges = np.histogram(scores, BINS, ends)
-    centres, look = (
-        (edges[1:] + edges[:-1]) / 2,
-        {"textposition": "none", "width": 0.9 * (edges[1] - edges[0])},
-    )
+    centres = (edges[1:] + edges[:-1]) / 2
+    look: dict[str, Any] = {"textposition": "none", "width": 0.9 * (edges[1] - edges[0])}
+    unmoved = np.mean(scores == np.float32(piggyback.FIRST_SCORE))
+    spike = f" **{unmoved:.0%}** of the scores are still at their first value, {piggyback.FIRST_SCORE}."
 
     def step(cut: float, kept: float) -> Step:
         off = np.histogram(scores[scores < cut], BINS, ends)[0]
@@ -48,7 +50,7 @@ def _scores(trained: TrainedTask, colour: str, cuts: list[float], own: float) ->
             bars(centres, off, theme.PLAIN, name="Off", hatch="/", **look),
             bars(centres, counts - off, colour, name="Kept", **look),
         ]
-        caption = f"A threshold of {cut:g} keeps **{kept:.1%}** of the weights. The player moves it."
+        caption = f"A threshold of {cut:g} keeps **{kept:.1%}** of the weights.{spike}"
         return _step(cut, own, traces, caption)
 
     up = axis("Weights in each bin", 0, 1.05 * counts.max())
@@ -68,8 +70,8 @@ def _accuracy(trained: TrainedTask, task: int, cuts: list[float], own: float) ->
     def caption(cut: float, score: float) -> str:
         start = f"On {len(trained.test)} test images the task scores **{score:.1%}**"
         if cut == own:
-            return f"{start} at the threshold that it was trained with."
-        return f"{start}, {against(score - accuracy[cuts.index(own)])} its own threshold of {own:g}."
+            return f"{start} at its own threshold. The player tries others, with no retraining."
+        return f"{start}, {against(score - accuracy[cuts.index(own)])} its score at {own:g}."
 
     traces = [
         curve(cuts, accuracy, "Accuracy", theme.task_colour(task), symbol=theme.symbol(task)),
@@ -91,8 +93,9 @@ def maths(scene: PiggybackScene) -> str:
         "The scores and the head stay as training left them, and only the cut moves:\n\n"
         r"$$m(\tau) = [\,m^r \ge \tau\,] \qquad \text{weights kept} = \operatorname{mean} m("
         rf"{own:g}) = {trained.kept_at([own])[0]:.3f}$$"
-        f"\n\nA score that no gradient reached is still {piggyback.FIRST_SCORE}, so a threshold just above "
-        "that switches off all such weights at once. To train with another threshold, change the setting."
+        "\n\nA score that no gradient reached, such as one of a filter that never fires, is still "
+        f"{piggyback.FIRST_SCORE}. A threshold just above that switches off all such weights at once. "
+        "To train with another threshold, change the setting."
     )
 
 

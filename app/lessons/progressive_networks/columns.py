@@ -46,9 +46,9 @@ def _caption(shares: np.ndarray, links: str) -> str:
     if not borrowed.any():
         return f"Column {column}'s answers do not respond to any frozen unit."
     return (
-        f"Frozen columns hold **{borrowed[0].sum():.0%}** of column {column}'s sensitivity in layer 1 and "
-        f"**{borrowed[1].sum():.0%}** in layer 2; the boxes give each one's share. "
-        f"It borrows most from **column {borrowed.sum(axis=0).argmax() + 1}**."
+        f"Each box gives its share of the layer's effect on task {column}'s answers. Earlier columns have "
+        f"**{borrowed[0].sum():.0%}** in layer 1 and **{borrowed[1].sum():.0%}** in layer 2, "
+        f"the most from **column {borrowed.sum(axis=0).argmax() + 1}**."
     )
 
 
@@ -83,21 +83,22 @@ def maths(scene: ColumnScene) -> str:
         "adapter": r" + U_i^{(k)}\,\mathrm{ReLU}\big(V_i^{(k)}\,[\alpha_j h_{i-1}^{(j)}]_{j<k}\big)",
         "none": "",
     }[scene.settings.links]
-    return rf"""Layer $i$ of column $k$ is
+    return rf"""A modular network keeps each task's weights apart, so that they can be frozen, and joins
+them, so that a new task can reuse them. Here a module is a column. Layer $i$ of column $k$ is
 
 $$h_i^{{(k)}} = \mathrm{{ReLU}}\Big(W_i^{{(k)}} h_{{i-1}}^{{(k)}} + b_i^{{(k)}}{lateral}\Big)$$
 
 Layer 1 reads only the image, and the output has no outer ReLU. Only column $k$ and the links into it are
-trained on task $k$. No link runs backwards, so no older column's output can change.
+trained on task $k$. No link runs backwards, so no older column's output can change. The price is a
+network that keeps growing, and a task label to pick the column; Expert Gate infers that label.
 
 A unit's **sensitivity** is the mean square of the gradient of the right answer's log probability, with the
 unit's activation $h$ divided by its standard deviation $\sigma$:
 
 $$F = \mathbb{{E}}\Big[\Big(\sigma\,\frac{{\partial \log p}}{{\partial h}}\Big)^2\Big]$$
 
-A box shows its units' share of the total $F$ in that layer of all columns. For task {task + 1},
-its own column
-has {own[0]:.3f} in layer 1 and {own[1]:.3f} in layer 2."""
+A box shows its units' share of the total $F$ in that layer of all columns. For task {task + 1}, its own
+column has {own[0]:.3f} in layer 1 and {own[1]:.3f} in layer 2."""
 
 
 VIEW = View(

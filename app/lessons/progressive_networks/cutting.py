@@ -34,9 +34,10 @@ def draw(scene: ColumnScene) -> list[Panel]:
     count = 0 if scene.settings.links == "none" else int(cut[:, :task].sum())
     before, after = f"**{whole[task]:.1%}**", f"**{left[task]:.1%}**"
     change = f"stays at {after}" if before == after else f"goes from {before} to {after}"
+    some = "**all** the" if count == 2 * task else f"**{count}** of the {2 * task}"
     caption = (
-        f"With **{count}** of the {2 * task} links into column {task + 1} cut and no retraining, "
-        f"its accuracy {change}. The boxes give sensitivity before the cut."
+        f"With {some} links into column {task + 1} cut and no retraining, its accuracy {change}. "
+        "Each box gives its share of the layer's effect before the cut."
         if count
         else f"Column {task + 1} has no such link to cut, and stays at **{left[task]:.1%}**."
     )
@@ -66,9 +67,8 @@ def draw(scene: ColumnScene) -> list[Panel]:
 def maths(scene: ColumnScene) -> str:
     way, task = _chosen(scene)
     whole, left = scene.result.grid[-1, task], scene.result.cut[way][task]
-    return rf"""A cut link carries $0$ in place of $h_{{i-1}}^{{(j)}}$. For each task,
-only links into its own column
-are cut; the frozen columns work as before. For task {task + 1} the change in accuracy is
+    return rf"""A cut link carries $0$ in place of $h_{{i-1}}^{{(j)}}$. For each task, only links into its own
+column are cut; the frozen columns work as before. For task {task + 1} the change in accuracy is
 
 $${left:.3f} - {whole:.3f} = {left - whole:+.3f}$$
 

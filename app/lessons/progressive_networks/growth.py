@@ -14,7 +14,7 @@ HEIGHT = 390
 
 
 def _horizon(scene: ColumnScene) -> int:
-    return scene.slider("horizon", "Count on to task", (10, 20, 50, 100, 200), 50)
+    return scene.slider("horizon", "Tasks to count up to", (10, 20, 50, 100, 200), 50)
 
 
 def draw(scene: ColumnScene) -> list[Panel]:
@@ -88,4 +88,5 @@ The columns before it have $m = {m}$ units a layer between them.
 $m$ grows with every task, so the lateral parameters of $T$ tasks grow as $T^2$ with either kind of link."""
 
 
-VIEW = View("growth", "Growth", draw, maths, code=(parameters_by_column,))
+TRAINING = ("prune", "rotation", "train_per_class", "epochs", "batch_size", "lr", "seed")  # change no count
+VIEW = View("growth", "Growth", draw, maths, code=(parameters_by_column,), hides=TRAINING)

@@ -14,7 +14,8 @@ def _narrow_columns(scene: ColumnScene) -> Outcome:
     linked, alone = (scene.results[links].grid[-1, 1:].mean() for links in ("linear", "none"))
     return Outcome(
         linked > alone + 0.1,
-        f"The narrow columns reach {linked:.0%} with linear links and {alone:.0%} alone.",
+        f"With the task label given, the narrow columns reach {linked:.0%} with linear links and "
+        f"{alone:.0%} alone.",
     )
 
 
@@ -25,8 +26,8 @@ def _reliance(scene: ColumnScene) -> Outcome:
     )
     return Outcome(
         alone > cut + 0.08,
-        f"The later tasks score {whole:.0%} with links and {cut:.0%} once they are cut. "
-        f"Columns that never had links score {alone:.0%}.",
+        f"With the task label given, the later tasks score {whole:.0%} with links and {cut:.0%} once they "
+        f"are cut. Columns that never had links score {alone:.0%}.",
     )
 
 
@@ -40,7 +41,9 @@ def _nothing_to_borrow(scene: ColumnScene) -> Outcome:
     gain = transfer.gains(scene)["linear"].mean()
     extra = scene.results["linear"].parameters("linear")[:, 1].sum()
     return Outcome(
-        gain < 0.02, f"The links' {extra:,} parameters change accuracy by {100 * gain:+z.1f} points a task."
+        abs(gain) < 0.02,
+        f"With the task label given, the links' {extra:,} parameters change accuracy by {100 * gain:+z.1f} "
+        "points a task.",
     )
 
 

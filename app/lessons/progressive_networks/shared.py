@@ -27,7 +27,7 @@ def pick_task(scene: ColumnScene, title: str = "Task") -> int:
 
 
 def numbers(scene: ColumnScene) -> list[str]:
-    return [str(task + 1) for task in range(len(scene.result.widths))]
+    return task_words.numbers(len(scene.result.widths))
 
 
 def accuracy_by_task(scene: ColumnScene, traces: list[Trace], height: int, **layout: Any) -> go.Figure:

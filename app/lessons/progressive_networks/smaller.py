@@ -57,6 +57,7 @@ def draw(scene: ColumnScene) -> list[Panel]:
                 shares,
                 rows | {"showticklabels": False},
                 420,
+                margin={"l": 16},
             ),
             f"The least accurate is **{worst.lower()}**, at **{accuracy[worst]:.1%}**.",
             width=5,

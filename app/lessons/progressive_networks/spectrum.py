@@ -15,10 +15,8 @@ FLOOR = 1e-6  # a logarithmic axis has no place for zero
 
 
 def chosen(scene: ColumnScene) -> tuple[int, np.ndarray]:
-    task = pick_task(scene)
-    return task, scene.result.sensitivity[task][
-        scene.choice("layer", "Layer", {1: "First", 2: "Second"}, 2) - 1
-    ]
+    task, layer = pick_task(scene), scene.choice("layer", "Layer", {1: "First", 2: "Second"}, 2) - 1
+    return task, scene.result.sensitivity[task][layer]
 
 
 def draw(scene: ColumnScene) -> list[Panel]:
@@ -49,10 +47,10 @@ def draw(scene: ColumnScene) -> list[Panel]:
         total.append(marks.ring([needed], [held[needed - 1]], 14, **label))
     return [
         Panel(
-            f"Every unit of the layer, as task {task + 1} sees it",
+            f"Sensitivity: how much each unit moves task {task + 1}'s answers",
             figure(dots, along, sizes, HEIGHT, **marks.top_legend()),
-            f"Of the {needed} most sensitive units, **{(column[:needed] == task).sum()}** are in column "
-            f"{task + 1} itself. **{(shares <= FLOOR).sum()}** units have next to no effect."
+            f"Column {task + 1} itself has **{(column[:needed] == task).sum()}** of the top {needed}. "
+            f"Units with next to no effect: **{(shares <= FLOOR).sum()}**."
             if needed
             else "The answers respond to no unit of this layer.",
             {"rank": ranks, "column": column + 1, "share": ordered},

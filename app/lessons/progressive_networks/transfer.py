@@ -53,7 +53,7 @@ def _curves(scene: ColumnScene, task: int) -> Panel:
         f"Learning task {task + 1}, task label given",
         figure(
             traces,
-            axis("Steps", *span(steps, 0.02)),
+            axis("Training steps", *span(steps, 0.02)),
             share_axis("Test accuracy", range=[0, 1.04]),
             HEIGHT,
             **marks.top_legend(),
@@ -66,7 +66,7 @@ def _curves(scene: ColumnScene, task: int) -> Panel:
 
 def _gains(scene: ColumnScene) -> Panel:
     found, later = gains(scene), numbers(scene)[1:]
-    form = ".1~f" if len(later) <= 5 else ".0f"
+    form = ".1~f" if len(later) <= 5 else ".0~f"
     traces = [
         bars(
             np.arange(len(later)),
