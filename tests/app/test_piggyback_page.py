@@ -31,7 +31,7 @@ def test_the_opening_caption_follows_the_threshold():
 
 
 def test_the_flips_caption_gives_the_first_flip_or_says_there_is_none():
-    first = trained("piggyback", **SMALL).flips[0].first()
+    first = trained("piggyback", **SMALL).flips[1].first()
     assert f"first flip is at step **{first}**" in captions(drawn("piggyback", view="flips", **SMALL))
     assert "No bit has flipped" in captions(drawn("piggyback", view="flips", threshold=-1, **SMALL))
 

@@ -68,9 +68,7 @@ def _connected(results: dict[str, LotteryResult]) -> Panel:
     last = [result.levels[-1] for result in results.values()]
     names, shares = [PRUNING[way] for way in results], [level.connected[0] / level.weights for level in last]
     hatch = ["/" * (way == "one-shot") for way in results]
-    cut_off = ", ".join(
-        f"**{level.weights - level.connected[0]:,}** {way}" for way, level in zip(results, last, strict=True)
-    )
+    counts = " and ".join(f"**{n.connected[0]:,}** with {way}" for way, n in zip(results, last, strict=True))
     return Panel(
         "Weights that can do any work",
         figure(
@@ -79,7 +77,7 @@ def _connected(results: dict[str, LotteryResult]) -> Panel:
             share_axis("On a path from pixel to output", showgrid=False),
             HEIGHT,
         ),
-        f"Of the last {last[0].weights:,} weights, those on no such path: {cut_off}.",
+        f"Of {last[0].weights:,} weights, such a path holds {counts}.",
         {"pruning": names, "share on a path": shares},
         width=4,
     )

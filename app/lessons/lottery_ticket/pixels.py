@@ -22,7 +22,7 @@ def draw(scene: TicketScene) -> list[Panel]:
         Panel(
             "The mean training image",
             picture_figure(scene.result.mean_image, HEIGHT),
-            "Set it beside the two maps: their cells are the same pixels.",
+            "The two maps beside it have a cell for each of these pixels.",
             width=4,
         ),
         _counts(scene, "The ticket's weights from each pixel", ticket, tops),

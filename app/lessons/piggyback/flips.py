@@ -9,8 +9,7 @@ from app.figures.basics import axis, bars, figure
 from app.figures.marks import curve
 from app.figures.panel import Panel, Step
 from app.lessons.lesson import View
-from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
-from app.lessons.task_words import pick_task
+from app.lessons.piggyback.shared import HIDES, PiggybackScene, pick_task, runs
 from engine.continual import piggyback
 from engine.continual.experiments.piggyback_records import Flips, RecordedPiggyback
 
@@ -18,7 +17,7 @@ MOST_FRAMES = 25
 
 
 def draw(scene: PiggybackScene) -> list[Panel]:
-    task = pick_task(scene, scene.result.task_names)
+    task = pick_task(scene)
     flips, colour = scene.result.flips[task], theme.task_colour(task)
     shown = np.unique(np.linspace(0, len(flips.off) - 1, MOST_FRAMES + 1).round().astype(int)).tolist()
     return [_changes(flips, colour, shown), _switched_off(flips, scene.result.sizes, colour, shown)]
@@ -79,7 +78,7 @@ def _switched_off(flips: Flips, sizes: np.ndarray, colour: str, shown: list[int]
 
 
 def maths(scene: PiggybackScene) -> str:
-    settings, flips = scene.settings, scene.result.flips[pick_task(scene, scene.result.task_names)]
+    settings, flips = scene.settings, scene.result.flips[pick_task(scene)]
     gap, first = abs(piggyback.FIRST_SCORE - settings.threshold), flips.first()
     seen = "no bit flipped" if first is None else f"the first flip came at step {first}"
     return (

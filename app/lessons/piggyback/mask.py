@@ -11,8 +11,8 @@ from app.figures.marks import dots
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.continual import moment_label
 from app.lessons.lesson import View
-from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
-from app.lessons.task_words import against, pick_task
+from app.lessons.piggyback.shared import HIDES, PiggybackScene, pick_task, runs
+from app.lessons.task_words import against
 from engine.continual import piggyback
 from engine.continual.experiments.piggyback import PiggybackResult
 from engine.continual.experiments.piggyback_records import SAMPLE, Snapshot
@@ -24,7 +24,7 @@ GAPS = {"xgap": 1, "ygap": 1}
 
 def _picked(scene: PiggybackScene) -> tuple[list[Snapshot], int]:
     result = scene.result
-    task = pick_task(scene, result.task_names)
+    task = pick_task(scene)
     layers = {k: f"{k}: {size:,} weights" for k, size in enumerate(result.sizes.tolist(), start=1)}
     layer = scene.choice("layer", "Layer", layers, 2) - 1
     return [snapshot for snapshot in result.snapshots if snapshot.moment.task == task], layer
@@ -34,7 +34,7 @@ def draw(scene: PiggybackScene) -> list[Panel]:
     snapshots, layer = _picked(scene)
     weights, threshold = scene.result.weights[layer], scene.settings.threshold
     largest = float(f"{np.quantile(np.abs(weights), 0.95):.1g}")
-    reach = float(f"{max(np.abs(s.scores[layer] - threshold).max() for s in snapshots):.1g}") or 0.01
+    reach = float(f"{np.quantile(np.abs(snapshots[-1].scores[layer] - threshold), 0.8):.1g}") or 0.01
     colour = theme.task_colour(snapshots[0].moment.task)
 
     def signed(place: int, values: np.ndarray, middle: float, size: float) -> Trace:

@@ -9,8 +9,8 @@ from app.figures.basics import Axis, axis, bars, figure, share_axis
 from app.figures.marks import curve
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
-from app.lessons.piggyback.shared import HIDES, PiggybackScene, runs
-from app.lessons.task_words import against, pick_task
+from app.lessons.piggyback.shared import HIDES, PiggybackScene, pick_task, runs
+from app.lessons.task_words import against
 from engine.continual import piggyback
 from engine.continual.experiments.piggyback import THRESHOLDS
 from engine.continual.experiments.piggyback_records import TrainedTask
@@ -19,7 +19,7 @@ BINS = 60
 
 
 def draw(scene: PiggybackScene) -> list[Panel]:
-    task, own = pick_task(scene, scene.result.task_names), scene.settings.threshold
+    task, own = pick_task(scene), scene.settings.threshold
     trained, cuts = scene.result.trained[task], sorted({*THRESHOLDS, own})
     return [_scores(trained, theme.task_colour(task), cuts, own), _accuracy(trained, task, cuts, own)]
 
@@ -88,7 +88,7 @@ def _accuracy(trained: TrainedTask, task: int, cuts: list[float], own: float) ->
 
 
 def maths(scene: PiggybackScene) -> str:
-    trained, own = scene.result.trained[pick_task(scene, scene.result.task_names)], scene.settings.threshold
+    trained, own = scene.result.trained[pick_task(scene)], scene.settings.threshold
     return (
         "The scores and the head stay as training left them, and only the cut moves:\n\n"
         r"$$m(\tau) = [\,m^r \ge \tau\,] \qquad \text{weights kept} = \operatorname{mean} m("
