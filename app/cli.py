@@ -154,10 +154,8 @@ def _prepare(options: argparse.Namespace) -> None:
 
 def _run(options: argparse.Namespace, pairs: Sequence[str]) -> None:
     given, kind = _as_mapping(pairs), registry.load(options.name).settings
-    files = {
-        name: _at_home(given[name]) for name in kind.defaults() & given.keys() if kind.about(name).or_file
-    }
-    settings = kind.parse(given | files)
+    files = [name for name in kind.defaults() if name in given and kind.about(name).or_file]
+    settings = kind.parse(given | {name: _at_home(given[name]) for name in files})
     _check_device(options.device)
     for name in sorted(given.keys() & settings.unused()):
         print(f"learnscope: {name} has no effect with these settings.", file=sys.stderr)

@@ -148,7 +148,8 @@ class TreeDiagram:
         cards = [self.cards[node] for node in route if node in self.cards]
         places = [(card, card.bins.place(row[[card.split.feature]])[0]) for card in cards]
         known = [(card.across(at), np.mean(card.plot[2:])) for card, at in places if not np.isnan(at)]
-        return [lines(courses, theme.CHOSEN, 4), stars(*np.reshape(known, (-1, 2)).T, 17)]
+        x, y = np.reshape(known, (-1, 2)).T
+        return [lines(courses, theme.CHOSEN, 4), stars(x, y, 17)]
 
     def _key(self) -> list[Trace]:
         """In the corner that the top node leaves free."""

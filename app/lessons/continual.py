@@ -13,7 +13,8 @@ def moment_label(moment: Moment) -> str:
 
 
 def task_names(names: Sequence[str]) -> list[str]:
-    return [f"{task + 1}: {name}" for task, name in enumerate(names)]
+    """Classes that are digits go in brackets, or "2: 2, 3" would be three numbers alike."""
+    return [f"{n} ({name})" if name[:1].isdigit() else f"{n}: {name}" for n, name in enumerate(names, 1)]
 
 
 def class_in_maths(names: Sequence[str], label: int) -> str:

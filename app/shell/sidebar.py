@@ -15,7 +15,9 @@ def settings(link: Link, row: DeltaGenerator) -> None:
         row_controls((control for control in controls if control.kind == "text"), retrains=True)
     # A file's menu has nothing to choose between until there is an upload.
     controls = [control for control in controls if control.kind != "text" and len(control.options) > 1]
-    files = [name for name in names if about(name).accepts]
+    # The mixed stream has its own images, and an upload leaves it.
+    reachable = {*names, *(["dataset"] if "stream" in names else [])}
+    files = [name for name in link.settings.defaults() if name in reachable and about(name).accepts]
     main = {*link.lesson.main_settings, *(name for name in files if not about(name).choices)}
     with st.sidebar:
         sidebar_controls(control for control in controls if control.name in main)

@@ -15,17 +15,17 @@ from engine.settings import hint, quoted
 TABLES = {
     "penguins": "Penguin species",
     "heart": "Heart disease",
-    "hitters": "Baseball salaries (regression)",
+    "hitters": "Salaries (regression)",
     "iris": "Iris flowers",
     "wine": "Wine cultivars",
     "breast-cancer": "Breast cancer",
     "digits": "8×8 digits",
-    "diabetes": "Diabetes progression (regression)",
+    "diabetes": "Diabetes (regression)",
     "moons": "Two moons",
     "circles": "Two circles",
     "xor": "XOR",
     "diagonal": "A diagonal border",
-    "surface": "A hill and a hollow (regression)",
+    "surface": "Hills (regression)",
 }
 
 # Two columns that make a telling scatter plot.

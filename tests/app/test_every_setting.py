@@ -124,9 +124,8 @@ def test_every_setting_on_offer_changes_a_picture(page):
     idle, working = set(), set()
     for start in starts(lesson, quickest(link_to(page).settings)):
         links = [link_to(page, view=view.name, **start.model_dump()) for view in lesson.views]
-        for name in sorted(
-            {name for link in links for name in link.offered()} - working - start.without_widget()
-        ):
+        offered = {name for link in links for name in link.offered()} - start.without_widget()
+        for name in sorted(offered - working):
             others = [value for value in ends(lesson, start, name) if value != getattr(start, name)]
             if any(not link_to(page, **start.model_dump() | {name: v}).settings.missing() for v in others):
                 (working if changes_a_view(page, start, name) else idle).add(name)

@@ -68,10 +68,10 @@ def draw(scene: BiasScene) -> list[Panel]:
     won = bars(
         classes,
         shares[1],
-        [theme.class_colour(k) for k in classes],
+        [theme.class_colour(int(k)) for k in classes],
         ".0%",
         across=True,
-        hatch=[class_hatch(k) for k in classes],
+        hatch=[class_hatch(int(k)) for k in classes],
     )
     return [
         Panel(

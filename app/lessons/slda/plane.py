@@ -51,7 +51,7 @@ def _plane(scene: PlaneScene) -> Panel:
             *regions(state.layer.only(seen), seen, 5 * max(wide, high)),
             *(class_points(k, points[labels == k]) for k in seen.tolist()),
             *means_and_ellipses(state.means[seen], state.covariance, seen),
-            dots(*points[-1:].T, NEWEST),
+            dots(points[-1:, 0], points[-1:, 1], NEWEST),
         ]
         steps.append(Step(_label(result, step), traces, _caption(scene, step)))
     key = [

@@ -61,7 +61,7 @@ def parse_dates(texts: Sequence[str], prefer: str = "day-first", *, strict: bool
         elif lead == 0 and not strict:
             doubt = texts[int(((first != second) & ~np.isnan(first)).argmax())]
     years = 1970 + (first + [_time_of_day(found) for found in moments]) / SECONDS_A_YEAR
-    for at in np.flatnonzero(np.isnan(years)):
+    for at in np.flatnonzero(np.isnan(years)).tolist():
         years[at] = serial_years(texts[at])
 
     hours = np.array([_time_of_day(_CLOCK.fullmatch(text.lower())) / 3600 for text in texts])
