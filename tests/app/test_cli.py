@@ -87,8 +87,7 @@ def test_a_port_in_use_is_named(capsys):
 
 
 def test_out_writes_a_handout_and_the_numbers(capsys, tmp_path, page):
-    as_its_page_runs = ["transfer=true"] if page == "compare" else []
-    main(["run", page, *as_its_page_runs, "--json", "--out", str(tmp_path / "new")])
+    main(["run", page, "--json", "--out", str(tmp_path / "new")])
     metrics = json.loads(capsys.readouterr().out)["metrics"]
     with (tmp_path / "new" / f"{page}-metrics.csv").open(encoding="utf-8-sig") as file:
         assert [row["metric"] for row in csv.DictReader(file)] == list(metrics)

@@ -20,3 +20,10 @@ def test_a_zip_of_class_folders_is_learned_from_and_a_bad_one_changes_nothing(vi
 
     viewer.press("Share")
     expect(viewer.tab.get_by_role("dialog")).to_contain_text("Your upload does not travel")
+
+
+def test_an_upload_takes_a_page_off_the_mixed_stream(viewer):
+    viewer.open("expert-gate")
+    with viewer.sees_change():
+        viewer.upload("dataset", "pets.zip", zipped(PETS))
+    assert viewer.params()["stream"] == "split"
