@@ -7,6 +7,8 @@ from app.lessons.link import Link
 from app.shell import uploads
 from app.shell.controls import row_controls, setting_control, sidebar_controls
 
+FEW = 3
+
 
 def settings(link: Link, row: DeltaGenerator) -> None:
     names, about = link.offered(), link.settings.about
@@ -19,6 +21,8 @@ def settings(link: Link, row: DeltaGenerator) -> None:
     reachable = {*names, *(["dataset"] if "stream" in names else [])}
     files = [name for name in link.settings.defaults() if name in reachable and about(name).accepts]
     main = {*link.lesson.main_settings, *(name for name in files if not about(name).choices)}
+    if not main & set(names) and len(controls) <= FEW:
+        main |= set(names)  # rather than a sidebar with nothing but "More"
     with st.sidebar:
         sidebar_controls(control for control in controls if control.name in main)
         uploads.buttons(link, files)
@@ -26,4 +30,4 @@ def settings(link: Link, row: DeltaGenerator) -> None:
             with st.expander("More"):
                 sidebar_controls(more)
         if not names:
-            st.caption("This view needs no model: it is worked out as you change it.")
+            st.caption("This view trains no model.")

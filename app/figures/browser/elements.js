@@ -11,7 +11,10 @@ function element(tag, className, parent, text) {
 // Only text nodes are made, so nothing that a viewer typed can become markup.
 function writeCaption(target, caption) {
   target.replaceChildren();
-  caption.split(/\*\*(.+?)\*\*/s).forEach((part, index) => element(index % 2 ? "strong" : "span", "", target, part));
+  caption.split(/\*\*(.+?)\*\*/s).forEach((part, index) => {
+    if (index % 2) element("strong", "", target, part.replace(/^-(?=\d+\.\d)/, "−")); // as on the axes
+    else element("span", "", target, part);
+  });
 }
 
 function writeTable(target, columns) {

@@ -37,7 +37,7 @@ def _capacity(result: HatResult) -> Panel:
         ]
         labels = {"x": tasks, "y": totals, "mode": "text", "textposition": "top center", "hoverinfo": "skip"}
         caption = (
-            f"Task {len(added)} adds **{added[-1]:.0%}** of the network, which makes **{totals[-1]:.0%}** "
+            f"Task {len(added)} adds **{added[-1]:.0%}** of the units, which makes **{totals[-1]:.0%}** "
             f"used and leaves **{max(0, 1 - totals[-1]):.0%}** free. Each band is one task's claim."
         )
         words = labels | {"text": [f"{total:.0%}" for total in totals]}

@@ -128,7 +128,7 @@ def _caption(snapshot: Snapshot) -> str:
     verb = "starts with random gates that open" if snapshot.moment.done == 0 else "opens"
     was = "was" if new == 1 else "were"
     reuse = f": it reuses **{opened - new}** and claims **{new}** that {was} free" if task else ""
-    used = f"**{hat_gates.capacity_used(gates):.0%}** of the network"
+    used = f"**{hat_gates.capacity_used(gates):.0%}** of the units"
     if (soft := hat_gates.soft_share(gates)) > MANY_SOFT:
         protection = f"covers {used}, but **{soft:.0%}** of the gates are soft and protect only in part"
     else:
