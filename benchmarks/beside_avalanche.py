@@ -73,7 +73,7 @@ def theirs(method: str, stream: Any, tasks: list[TaskData], seed: int, scores: d
 
 
 def ours(method: str, seed: int, scores: dict[int, float]) -> None:
-    """The whole `forgetting` job: making the stream, training, and recording 35 moments."""
+    """The whole `forgetting` job: making the stream, training, and recording 25 moments."""
     run = engine.run("forgetting", device="cpu", method=method, memory=MEMORY, seed=seed, **PROTOCOL)
     scores[seed] = run.metrics["accuracy"]
 

@@ -5,14 +5,13 @@ python -m benchmarks.default_jobs
 
 from collections.abc import Callable
 from functools import partial
-from statistics import median
-from time import process_time
 
 import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional as F
 
 import engine
+from benchmarks.timing import seconds
 from engine.continual.networks import Classifier
 from engine.devices import reproducible
 
@@ -28,25 +27,20 @@ def plain_loop(seed: int) -> None:
             optimizer.step()
 
 
-def seconds(job: Callable[..., object]) -> float:
-    """The median of three new seeds, after a first run has loaded the data."""
+def least_seconds(job: Callable[..., object]) -> float:
+    """The best of five new seeds, after a first run has loaded the data."""
     job(seed=0)
-    times = []
-    for seed in (1, 2, 3):
-        start = process_time()
-        job(seed=seed)
-        times.append(process_time() - start)
-    return median(times)
+    return min(seconds(partial(job, seed=seed)) for seed in range(1, 6))
 
 
 def main() -> None:
     with threadpool_limits(1):
-        floor = seconds(plain_loop)
+        floor = least_seconds(plain_loop)
         print(
             f"| Job | CPU seconds | Times the plain loop |\n|---|---|---|\n| Plain loop | {floor:.2f} | 1.0 |"
         )
         for name in engine.experiments():
-            taken = seconds(partial(engine.run, name, device="cpu"))
+            taken = least_seconds(partial(engine.run, name, device="cpu"))
             print(f"| `{name}` | {taken:.2f} | {taken / floor:.1f} |", flush=True)
 
 

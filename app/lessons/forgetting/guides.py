@@ -37,7 +37,7 @@ GUIDES = (
         "A network learns T-shirts and trousers, then two more classes. How does it do on the first two?",
         ("A little worse", "About half are right", "Almost none are right"),
         expected=2,
-        link={"step": 13},
+        link={"step": 9},
         outcome=_one_task_later,
         why="No image of task 2 has an old class as its answer, so every step pushes the old units down.",
     ),

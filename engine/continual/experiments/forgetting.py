@@ -23,6 +23,7 @@ from engine.experiment import Context, Experiment, Result
 from engine.settings import About
 
 METHODS = {"naive": "Naive", "replay": "Replay", "lwf": "LwF", "joint": "Joint"}
+MOMENTS = 4  # recorded in a task, after its start; each costs a pass over the test images so far
 
 
 class ForgettingSettings(StreamSettings):
@@ -174,7 +175,7 @@ class ForgettingResult(Result):
 def run(settings: ForgettingSettings, context: Context) -> ForgettingResult:
     learner = Learner(settings, settings.make_stream(), context)
     moments, free, given, gradients, bias_moves, kept = [], [], [], [], [], []
-    for moment in learner.learn(moments=6):
+    for moment in learner.learn(MOMENTS):
         bias = to_numpy(learner.network.head.get_parameter("bias"))
         if moment.step == 0:
             first_bias, rehearsed = bias, learner.stored()

@@ -24,15 +24,16 @@ Stored = tuple[Tensor, Tensor] | None
 def gradient_by_unit(method: Masked, task: TaskData, stored: Stored) -> dict[str, np.ndarray]:
     """For each loss in play, the share of its gradient on the last layer that falls on each unit."""
     new = _probe(task.x, task.y)
-    losses = {"new": Masked.loss(method, task, new)}
+    logits = method.network(new.x)
+    losses = {"new": method.cross_entropy(logits, new.y, task)}
     if stored:
         losses["stored"] = Masked.loss(method, task, _probe(*stored))
     if isinstance(method, Lwf) and method.old_heads:
-        losses["distillation"] = method.steadying(method.network(new.x), new.x)
+        losses["distillation"] = method.steadying(logits, new.x)
 
     shares = {}
     for name, loss in losses.items():
-        (gradient,) = torch.autograd.grad(loss, method.network.head.weight)  # (units, features)
+        (gradient,) = torch.autograd.grad(loss, method.network.head.weight, retain_graph=True)
         sizes = np.linalg.norm(to_numpy(gradient).astype(float), axis=1)
         shares[name] = sizes / sizes.sum() if sizes.sum() > ROUNDING else np.zeros_like(sizes)
     return shares
@@ -40,7 +41,7 @@ def gradient_by_unit(method: Masked, task: TaskData, stored: Stored) -> dict[str
 
 def _probe(x: Tensor, y: Tensor) -> Batch:
     rows = torch.randperm(len(y), generator=private_generator(0, "probe"), device="cpu")[:PROBE].to(y.device)
-    return Batch(x[rows], y[rows], index=0, count=1)
+    return Batch(x.index_select(0, rows), y[rows], index=0, count=1)
 
 
 @dataclass(frozen=True)
