@@ -59,7 +59,10 @@ def of_program():
 def of_page(page):
     lesson = catalog.load(page)
     surface = of_settings(page, lesson.settings)
-    surface[f"{page} metrics"] = list(result_of(quickest(lesson.settings())).metrics)
+    runs = [quickest(lesson.settings())]
+    runs += [runs[0].but(data="hitters")] if "data" in lesson.defaults() else []  # regression has its own
+    runs += [run for view in lesson.views for run in link_to(page, view=view.name).runs().values()]
+    surface[f"{page} metrics"] = list(dict.fromkeys(name for run in runs for name in result_of(run).metrics))
     surface[f"{page} guides"] = [guide.name for guide in lesson.guides]
     for view in lesson.views:
         surface[f"{page} view {view.name}"] = []
