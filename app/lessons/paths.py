@@ -46,7 +46,7 @@ PATHS = {
             "masked-language-model": ("both-sides", "worth"),
             "frozen-features": ("borrowed", "poor-source"),
             "tree": ("staircase", "greed", "overfitting", "pruning"),
-            "surrogates": ("lecture", "redundant"),
+            "surrogates": ("cholesterol", "redundant"),
             "forest": ("crowd", "withholding", "clones"),
             "neural-ensemble": ("wisdom", "weights"),
         },
