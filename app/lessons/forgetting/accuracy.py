@@ -60,7 +60,7 @@ def _curve_caption(now: np.ndarray, task: int, given: bool) -> str:
     newest = f"{scored(given)}, task {task + 1} scores **{now[task]:.0%}**"
     if task == 0:
         return f"{newest}."
-    earlier = "task 1" if task == 1 else "the earlier tasks average"
+    earlier = "task 1 scores" if task == 1 else "the earlier tasks average"
     return (
         f"{newest} and {earlier} **{now[:task].mean():.0%}**. Overall accuracy is **{np.nanmean(now):.0%}**."
     )

@@ -61,7 +61,7 @@ def _nearest(scene: FrozenScene, query: int) -> Panel:
             if label == truth:
                 right.append((x, y + 0.64, shortened(names[label], 72)))
             else:
-                wrong.append((x, y + 0.64, f"× {shortened(names[label], 62)}"))
+                wrong.append((x, y + 0.64, f"× {shortened(names[label], 54)}"))
                 frames.append(around((x - half, x + half, y - half, y + half)))
     spaces = {
         "tickvals": PITCH * np.arange(len(rows)),
