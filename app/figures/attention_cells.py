@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import heatmap
+from app.figures.basics import heatmap, signed
 from app.figures.panel import Trace
 
 # Attention to a later token is drawn below zero, and so in the colour of a leak.
@@ -21,10 +21,6 @@ Form = Callable[[float], str]
 def later(size: int) -> np.ndarray:
     """The cells whose key comes after their query."""
     return np.triu(np.ones((size, size), bool), 1)
-
-
-def signed(value: float, form: str = ".1f") -> str:
-    return format(value, f"z{form}").replace("-", "−").replace("inf", "∞")
 
 
 def probability_shades(probabilities: np.ndarray) -> np.ndarray:

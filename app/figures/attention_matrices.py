@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from app.figures import attention_cells as part
 from app.figures import theme
-from app.figures.basics import NO_AXIS, figure, literal
+from app.figures.basics import NO_AXIS, figure, literal, signed
 from app.figures.panel import Trace
 from app.figures.token_axes import short, token_axis
 from engine.transformer.tracing.stages import Stages
@@ -112,8 +112,8 @@ def _score_matrices(
 
     def form(score: float) -> str:
         if size <= 4:
-            return part.signed(round(float(score), 2), ".4g")
-        return part.signed(score, ".1f" if decimals and 0 < abs(score) < 9.95 else ".0f")
+            return signed(round(float(score), 2), ".4g")
+        return signed(score, ".1f" if decimals and 0 < abs(score) < 9.95 else ".0f")
 
     traces = [part.future(size, [(left, 0)], leaking=mask != "causal")]
     for scores, start in ((stages.scores, 0.0), (stages.masked, left)):
@@ -173,5 +173,5 @@ def _output_sum(stages: Stages, labels: Sequence[str], query: int) -> str:
 def _output_strip(output: np.ndarray, limit: float) -> list[Trace]:
     shades = part.signed_shades(output[None], limit)
     axes: dict[str, Any] = {"xaxis": "x2", "yaxis": "y2"}
-    written = part.numbers(output[None], shades, lambda value: part.signed(value, ".2f"), **axes)
+    written = part.numbers(output[None], shades, lambda value: signed(value, ".2f"), **axes)
     return [part.cells(shades, theme.SIGNED, **axes), *[written] * (len(output) <= 20)]

@@ -30,6 +30,11 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "%&#123;")
 
 
+def signed(value: float, form: str = ".1f") -> str:
+    """A number with a true minus, and none if it rounds to zero. `form` may begin with +."""
+    return format(value, re.sub(r"^\+?", r"\g<0>z", form)).replace("-", "−").replace("inf", "∞")
+
+
 def axis(title: str, low: float | None = None, high: float | None = None, /, **more: Any) -> Axis:
     heading = {"title": {"text": literal(title)}} if title else {}  # an empty one would still take room
     return heading | ({} if low is None else {"range": [low, high]}) | more
@@ -91,9 +96,7 @@ def _labels(values: Any, size: str, form: str) -> dict[str, Any]:
     if not re.fullmatch(r"\+?,?\.\d[f%]", form):
         return {"texttemplate": f"%{{{size}:{form}}}"}
     numbers = np.asarray(values, float)
-    form = re.sub(r"^\+?", r"\g<0>z", form)  # what rounds to zero has no minus
-    texts = [f"{v:{form}}".replace("-", "−") if np.isfinite(v) else "" for v in numbers]
-    return {"text": texts, "texttemplate": "%{text}"}
+    return {"text": [signed(v, form) if np.isfinite(v) else "" for v in numbers], "texttemplate": "%{text}"}
 
 
 def heatmap(values: np.ndarray, low: float, high: float, text: Any = None, **more: Any) -> Trace:

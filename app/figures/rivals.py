@@ -33,9 +33,14 @@ def paired_bars(at: Any, ours: Any, rival: Any, names: tuple[str, str], labelled
     ]
 
 
+def points_ahead(ours: float, rival: float) -> int:
+    """The difference that a reader gets from the two rounded percentages."""
+    return round(100 * float(ours)) - round(100 * float(rival))  # as a format does, in 64 bits
+
+
 def lead(ours: float, rival: float) -> str:
     """Words that go between two methods' names. They agree with the rounded percentages."""
-    points = round(100 * float(ours)) - round(100 * float(rival))  # as a format does, in 64 bits
+    points = points_ahead(ours, rival)
     if points == 0:
         return "level with"
     return f"**{abs(points)} point{'s' * (abs(points) > 1)}** {'ahead of' if points > 0 else 'behind'}"

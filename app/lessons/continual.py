@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from app.figures.rivals import points_ahead
 from app.lessons.scene import Scene
 from engine.continual.loop import Moment
 
@@ -49,8 +50,7 @@ def points(share: float) -> str:
 
 
 def shown_gap(share: float, other: float) -> float:
-    """The difference that a reader gets from the two rounded percentages."""
-    return (round(100 * share) - round(100 * other)) / 100
+    return points_ahead(share, other) / 100
 
 
 def kilobytes(value: float) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from app.figures import attention_cells as part
 from app.figures import theme
 from app.figures.attention_matrices import matrices_in_a_row
-from app.figures.basics import axis, figure
+from app.figures.basics import axis, figure, signed
 from app.figures.panel import Panel, Trace
 from app.lessons.attention import shared
 from app.lessons.attention.shared import AttentionScene
@@ -88,8 +88,8 @@ def _output(stages: Stages, query: int) -> Panel:
             showlegend=False,
             margin={"l": 0, "r": 2},
         ),
-        f"Each value pulls by its probability. The output ★ lands at **({part.signed(x, '.2f')},\u00a0"
-        f"{part.signed(y, '.2f')})**.",
+        f"Each value pulls by its probability. The output ★ lands at **({signed(x, '.2f')},\u00a0"
+        f"{signed(y, '.2f')})**.",
         {"token": WORDS, "probability": weights, "first": values[:, 0], "second": values[:, 1]},
         width=3,
     )

@@ -5,7 +5,7 @@ import numpy as np
 from app.figures import attention_cells as part
 from app.figures import theme
 from app.figures.attention_matrices import matrices_in_a_row, percent
-from app.figures.basics import axis, bars, figure, named_axis, span
+from app.figures.basics import axis, bars, figure, named_axis, signed, span
 from app.figures.panel import Panel
 from app.figures.token_axes import in_caption, short
 from app.lessons.attention import shared
@@ -59,7 +59,7 @@ def _weighted_values(stages: Stages, labels: tuple[str, ...], query: int) -> Pan
     return Panel(
         "Each value, times its probability",
         figure(
-            [part.cells(shades, theme.SIGNED, ygap=2), *[part.numbers(values, shades, part.signed)] * fits],
+            [part.cells(shades, theme.SIGNED, ygap=2), *[part.numbers(values, shades, signed)] * fits],
             axis("Coordinate", -0.5, width - 0.5, showgrid=False, zeroline=False),
             named_axis("Key", list(rows), downwards=True),
             300,

@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from app.figures.basics import signed
 from app.figures.panel import Panel
 from app.lessons.compare import measures, shared
-from app.lessons.compare.shared import POINTS, CompareScene, bar_panel, metric, spreads, tenths
+from app.lessons.compare.shared import POINTS, CompareScene, bar_panel, metric, spreads
 from app.lessons.continual import kilobytes
 from app.lessons.lesson import View
 from engine.continual import hat, packnet, supsup
@@ -22,7 +23,7 @@ HEIGHT = 220
 
 def draw(scene: CompareScene) -> list[Panel]:
     def panel(heading: str, name: str, unit: str, remark: str = "") -> Panel:
-        times, written = (1e-3, kilobytes) if unit == "kB" else (100, tenths)
+        times, written = (1e-3, kilobytes) if unit == "kB" else (100, signed)
         found = spreads(scene.results.values(), METHODS, metric(name, times))
         return bar_panel(heading, unit, METHODS, found, written, remark, height=HEIGHT)
 

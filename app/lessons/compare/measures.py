@@ -1,8 +1,9 @@
 """Forgetting, transfer, bytes and time, for one group of methods at a time."""
 
+from app.figures.basics import signed
 from app.figures.panel import Panel
 from app.lessons.compare import shared
-from app.lessons.compare.shared import GROUPS, POINTS, CompareScene, bar_panel, metric, spreads, tenths
+from app.lessons.compare.shared import GROUPS, POINTS, CompareScene, bar_panel, metric, spreads
 from app.lessons.continual import kilobytes
 from app.lessons.lesson import View
 from engine.continual import scores
@@ -27,7 +28,7 @@ def draw_transfer(scene: CompareScene) -> list[Panel]:
             POINTS,
             methods,
             spreads(scene.results.values(), methods, metric(name, 100)),
-            tenths,
+            signed,
             remark,
         )
         for name, heading, remark in measures

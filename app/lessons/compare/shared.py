@@ -131,7 +131,3 @@ def bar_panel(
         table(unit.lower(), found),
         width=4,
     )
-
-
-def tenths(value: float) -> str:
-    return f"{value:z.1f}".replace("-", "−")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import axis, figure, heatmap, literal, named_axis
+from app.figures.basics import axis, figure, heatmap, literal, named_axis, signed
 from app.figures.marks import around, lines, top_legend, words
 from app.figures.panel import Panel, Step, Table, Trace
 from app.lessons.continual import class_in_maths, room_for
@@ -32,7 +32,7 @@ def draw(scene: CwrScene) -> list[Panel]:
         shades = (LEVELS * weights[:, columns] / limit).clip(-LEVELS, LEVELS).round().astype(np.int8)
         quiet = {"hoverinfo": "skip", "hovertemplate": None, "xgap": 1, "ygap": 5}
         means = [
-            (SHOWN + 5, k, f"{1000 * row.mean():+z.1f}".replace("-", "−") if row.any() else "0")
+            (SHOWN + 5, k, signed(1000 * row.mean(), "+.1f") if row.any() else "0")
             for k, row in enumerate(weights)
         ]
         marks = _outlines(merge) if outlined else []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import bars, colour_bar, figure, heatmap, named_axis, share_axis
+from app.figures.basics import bars, colour_bar, figure, heatmap, named_axis, share_axis, signed
 from app.figures.panel import Panel
 from app.lessons import task_words
 from app.lessons.expert_gate.shared import GateScene, short_names, without_rival
@@ -25,9 +25,9 @@ def _matrix(result: ExpertGateResult) -> Panel:
     related, names = result.relatedness, short_names(result, 16)
     numbers = task_words.numbers(len(names))
     digits = 2 if len(names) <= 7 else 1
-    text = [[_signed(cell, digits) for cell in row] for row in related]
+    text = [[signed(cell, f".{digits}f") for cell in row] for row in related]
     task, other = result.least_mutual_pair()
-    there, back = (_signed(related[pair]) for pair in ((task, other), (other, task)))
+    there, back = (signed(related[pair], ".2f") for pair in ((task, other), (other, task)))
     mutual = (
         "Every pair of tasks is about equally related in both directions."
         if there == back
@@ -47,10 +47,6 @@ def _matrix(result: ExpertGateResult) -> Panel:
         {"task": result.task_names} | {f"to task {n}": related[:, k] for k, n in enumerate(numbers)},
         width=7,
     )
-
-
-def _signed(value: float, digits: int = 2) -> str:
-    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def _box(row: int, column: int) -> dict[str, Any]:
@@ -74,7 +70,7 @@ def _family(result: ExpertGateResult, threshold: float) -> Panel:
             f"**{lwf.sum()} of {len(lwf)}** passed the threshold of {threshold:g} and took LwF (hatched)."
         )
     else:
-        best = _signed(max(closeness))
+        best = signed(max(closeness), ".2f")
         caption = f"No parent passes {threshold:g} (the best is **{best}**), so none took LwF."
     colours = [theme.task_colour(child) for child in descents]
     hatch = ["/" if took else "" for took in lwf]

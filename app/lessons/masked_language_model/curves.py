@@ -7,7 +7,7 @@ from math import log10
 from app.figures import marks, theme
 from app.figures.basics import axis, bars, figure, named_axis, share_axis
 from app.figures.panel import Panel
-from app.figures.rivals import lead
+from app.figures.rivals import lead, points_ahead
 from app.lessons.lesson import View
 from app.lessons.masked_language_model.shared import PALE, counted, passes
 from app.lessons.scene import Scene
@@ -137,10 +137,7 @@ def _labels_saved(scene: CurveScene) -> str:
     if tuned is None or len(scratch) < len(BY_METHOD.counts(scene.settings)):
         return WAITING
     reached = f"Fine-tuning reaches **{tuned:.0%}** with {counted(labels, 'label')}."
-    # Compared as they are printed, so that equal percentages never read as a gap.
-    matching = [
-        n for n, accuracy in scratch.items() if n >= labels and round(100 * accuracy) >= round(100 * tuned)
-    ]
+    matching = [n for n, accuracy in scratch.items() if n >= labels and points_ahead(accuracy, tuned) >= 0]
     if labels in matching:
         return f"{reached} Scratch does as well with the same, so here **pretraining saves no labels**."
     if matching:

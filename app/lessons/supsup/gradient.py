@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.figures import theme
-from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis
+from app.figures.basics import Axis, axis, bars, figure, named_axis, share_axis, signed
 from app.figures.panel import Panel, Step, Trace
 from app.lessons.lesson import View
 from app.lessons.supsup import shared
@@ -50,7 +50,7 @@ def _coefficients(chosen: Chosen, path: Mixtures) -> Panel:
     lengths = path.pull / np.abs(path.pull).max(axis=1, keepdims=True).clip(min=1e-30)
 
     def column(number: str, sizes: np.ndarray, values: np.ndarray, winner: int | None) -> Trace:
-        texts = [f"{value:z.2f}".replace("-", "−") for value in values]
+        texts = [signed(value, ".2f") for value in values]
         labels = [f"<b>{text}</b>" if row == winner else text for row, text in enumerate(texts)]
         look: dict[str, Any] = {
             "text": labels,
