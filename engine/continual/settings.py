@@ -88,7 +88,7 @@ ReplayMode = Annotated[
 
 
 def reworded(setting: Any, **words: Any) -> About:
-    """A shared setting's bounds and stops, under another title or help."""
+    """A shared setting's bounds, under another title, help or stops."""
     return replace(setting.__metadata__[0], **words)
 
 

@@ -12,7 +12,7 @@ from engine.continual.hat import GatedNetwork, Hat
 from engine.continual.hat_gates import capacity_used
 from engine.continual.loop import Moment, train
 from engine.continual.networks import head_bytes, state_bytes
-from engine.continual.settings import BatchSize, Hidden, StreamSettings
+from engine.continual.settings import BatchSize, Hidden, LearningRate, StreamSettings, reworded
 from engine.continual.stored_classifier import weights_of
 from engine.continual.tasks import on_device
 from engine.data.streams import Stream
@@ -49,8 +49,8 @@ class HatSettings(StreamSettings):
     batch_size: BatchSize = 32
     lr: Annotated[
         float,
-        About(
-            "Learning rate", "The size of each SGD step.", 1e-6, 1000, (0.003, 0.01, 0.03, 0.05, 0.1, 0.3, 1)
+        reworded(
+            LearningRate, help="The size of each SGD step.", stops=(0.003, 0.01, 0.03, 0.05, 0.1, 0.3, 1)
         ),
     ] = 0.05
     hidden: Hidden = 100

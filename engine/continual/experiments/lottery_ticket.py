@@ -11,7 +11,7 @@ import torch
 from engine.continual.experiments.lottery_records import Cut, by_pixel, describe_cut, on_a_path
 from engine.continual.loop import OPTIMIZERS, batches, check_stable
 from engine.continual.lottery_ticket import Layers, SideBySide, Subnetwork, fresh_weights, search
-from engine.continual.settings import BatchSize, Hidden, LearningRate, TrainPerClass
+from engine.continual.settings import BatchSize, Epochs, Hidden, LearningRate, TrainPerClass, reworded
 from engine.continual.tasks import TaskData, on_device
 from engine.data import images, streams
 from engine.data.image_settings import Dataset, ImageSettings
@@ -52,9 +52,7 @@ class LotterySettings(ImageSettings):
     train_per_class: TrainPerClass = 300
     epochs: Annotated[
         int,
-        About(
-            "Epochs", "Passes over the data, for every network of every round.", 1, 200, (1, 2, 3, 5, 10, 20)
-        ),
+        reworded(Epochs, help="Passes over the data, for every network of every round."),
     ] = 3
     batch_size: BatchSize = 64
     lr: LearningRate = 0.01

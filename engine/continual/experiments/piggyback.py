@@ -28,7 +28,7 @@ from engine.continual.masked_network import (
 from engine.continual.networks import head_bytes, state_bytes
 from engine.continual.piggyback import Piggyback
 from engine.continual.piggyback_rivals import fine_tuning, head_only
-from engine.continual.settings import BatchSize, Epochs, StreamSettings, TrainPerClass
+from engine.continual.settings import BatchSize, Epochs, LearningRate, StreamSettings, TrainPerClass, reworded
 from engine.continual.tasks import TaskData
 from engine.data.image_settings import Dataset
 from engine.data.images import Examples
@@ -68,11 +68,10 @@ class PiggybackSettings(StreamSettings):
     batch_size: BatchSize = 16
     lr: Annotated[
         float,
-        About(
-            "Learning rate",
-            "Adam's rate for the scores, the heads and the rivals. A score moves about this far in a step.",
-            low=1e-6,
-            high=1000,
+        reworded(
+            LearningRate,
+            help="Adam's rate for the scores, the heads and the rivals. "
+            "A score moves about this far in a step.",
             stops=(0.0001, 0.0002, 0.0004, 0.001, 0.003, 0.01),
         ),
     ] = 0.0004

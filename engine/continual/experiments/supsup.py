@@ -10,7 +10,16 @@ import torch
 
 from engine.continual import scores
 from engine.continual.loop import Moment, train
-from engine.continual.settings import MOST_TASKS, Epochs, Hidden, StreamKind, StreamSettings, TrainPerClass
+from engine.continual.settings import (
+    MOST_TASKS,
+    Epochs,
+    Hidden,
+    LearningRate,
+    StreamKind,
+    StreamSettings,
+    TrainPerClass,
+    reworded,
+)
 from engine.continual.supsup import SupSup, fixed_weights, masked_logits
 from engine.continual.supsup_inference import EPSILON, WAYS, Superposition
 from engine.continual.supsup_no_boundaries import MaskChooser, Timeline, train_without_boundaries
@@ -38,11 +47,9 @@ class SupSupSettings(StreamSettings):
     epochs: Epochs = 1
     lr: Annotated[
         float,
-        About(
-            "Learning rate",
-            "RMSprop's step for a mask's scores. The weights never change.",
-            low=1e-6,
-            high=1000,
+        reworded(
+            LearningRate,
+            help="RMSprop's step for a mask's scores. The weights never change.",
             stops=(0.00003, 0.0001, 0.0003, 0.001, 0.003, 0.01),
             labels={0.00003: "0.00003"},
         ),
