@@ -37,13 +37,13 @@ def variations(lesson, settings):
         yield {name: chooser.choice(each) for name, each in values.items() if each and chooser.random() < 0.4}
 
 
-def picture(link, most_seconds=MOST_SECONDS):
+def picture(link):
     """The view's panels, checked. None if its runs are dear, need a download, or end in a message."""
     runs = link.runs()
     if len(runs) > 8:  # a view draws whatever has arrived, so a sample will do
         chooser = random.Random(str(link.settings))
         runs = dict(chooser.sample(list(runs.items()), 3))
-    if sum(run.cost() for run in runs.values()) > most_seconds or any(run.missing() for run in runs.values()):
+    if sum(run.cost() for run in runs.values()) > MOST_SECONDS or any(run.missing() for run in runs.values()):
         return None
     try:
         results = {label: result_of(run) for label, run in runs.items()}
